@@ -1,0 +1,152 @@
+# Every setting with its default. A scenario, a --config file and the command line's options are
+# laid over this file, in that order: maps merge, lists replace, and `null` removes an entry.
+format: 1
+name: session
+seed: 1
+duration: 1h
+target: sim:paper
+attach: null            # sensors or patient; null is patient when simulated, sensors when live
+baseline: false         # true turns the rules off
+profile: [adult]        # several share the duration equally
+model: null             # a file from `adapta learn`; null is the built-in model
+min_pass_rate: 100      # percent
+
+# The ranges are the SA-BSN's. `record` says where `learn` finds the vital, `step` how often its
+# chain moves, `noise` what a simulated BSN injects, and `wire` what a live BSN calls it.
+vitals:
+  oxygen:
+    unit: "%"
+    ranges: { high-below: [0, 55], medium-below: [55, 65], low: [65, 100] }
+    record: { column: SaO2, plausible: [1, 100] }
+    step: 5s
+    noise: { amplitude: 0.025, first: 0, every: 12 }
+    wire: { topic: /oximeter_data, type: oximeter, key: oxigenation, node: /g3t1_1, prefix: oxi }
+  heart-rate:
+    unit: bpm
+    ranges:
+      { high-below: [0, 70], medium-below: [70, 85], low: [85, 97],
+        medium-above: [97, 115], high-above: [115, 300] }
+    record: { column: HR, plausible: [1, 300] }
+    step: 10s
+    weighted: true
+    noise: { amplitude: 0.025, first: 0, every: 12 }
+    wire: { topic: /ecg_data, type: ecg, key: heart_rate, node: /g3t1_2, prefix: ecg }
+  temperature:
+    unit: °C
+    ranges:
+      { high-below: [0, 31.99], medium-below: [32, 35.99], low: [36, 37.99],
+        medium-above: [38, 40.99], high-above: [41, 50] }
+    record: { column: Temp, plausible: [25, 45] }
+    step: 10s
+    noise: { amplitude: 0.05, first: 0, every: 48 }
+    wire: { topic: /thermometer_data, type: thermometer, key: temperature, node: /g3t1_3, prefix: trm }
+  systolic:
+    unit: mmHg
+    ranges: { low: [0, 120], medium-above: [120, 140], high-above: [140, 300] }
+    record: { column: NISysABP, plausible: [1, 300] }
+    step: 10s
+    weighted: true
+    noise: { amplitude: 0.1, first: 18, every: 120 }
+    wire: { topic: /abps_data, type: abps, key: abps, node: /g3t1_4, prefix: abps }
+  diastolic:
+    unit: mmHg
+    ranges: { low: [0, 80], medium-above: [80, 90], high-above: [90, 300] }
+    record: { column: NIDiasABP, plausible: [1, 300] }
+    step: 10s
+    weighted: true
+    noise: { amplitude: 0.1, first: 18, every: 120 }
+    wire: { topic: /abpd_data, type: abpd, key: abpd, node: /g3t1_5, prefix: abpd }
+  glucose:
+    unit: mg/dL
+    ranges:
+      { high-below: [20, 39.99], medium-below: [40, 54.99], low: [55, 95.99],
+        medium-above: [96, 119.99], high-above: [120, 200] }
+    record: { column: Glucose, plausible: [1, 2000] }
+    step: 10s
+    noise: { amplitude: 0.05, first: 0, every: 120 }
+    wire: { topic: /glucosemeter_data, type: glucosemeter, key: glucose, node: /g3t1_6, prefix: glc }
+
+# A stay belongs to every profile whose conditions it meets. `from` is included, `under` is not.
+# `weight` applies to the vitals marked `weighted`, and is 1 where it is not given.
+profiles:
+  youth: { age: { from: 16, under: 30 } }
+  adult: { age: { from: 30, under: 60 } }
+  elderly: { age: { from: 60 } }
+  coronary-care: { icu_type: 1 }
+  cardiac-surgery: { icu_type: 2 }
+  medical-icu: { icu_type: 3 }
+  surgical-icu: { icu_type: 4 }
+  underweight: { bmi: { under: 18.5 }, weight: 1.75 }
+  normal-weight: { bmi: { from: 18.5, under: 25 } }
+  overweight: { bmi: { from: 25, under: 30 }, weight: 1.75 }
+  obesity-1: { bmi: { from: 30, under: 35 }, weight: 1.85 }
+  obesity-2: { bmi: { from: 35, under: 40 }, weight: 1.9 }
+  obesity-3: { bmi: { from: 40 }, weight: 2 }
+
+# The BMI comes from a stay's first height and first weight within these bounds.
+body:
+  height_cm: [120, 230]
+  weight_kg: [30, 300]
+
+# A simulated BSN, and the tester's own sensors when it is attached as the sensors.
+bsn:
+  sensor_rate: 1          # Hz
+  hub_rate: 6             # Hz
+  max_hub_rate: 100       # Hz; the real loop has no ceiling, and gets here after an hour or two
+  drain: 0.05             # percent of a battery for each of a reading's three steps
+  instant_recharge: true
+  events: false           # true makes the real SA-BSN's sensors announce switching on and off
+  expiry: 15s             # sim:fixed stops fusing a reading of this age
+
+# How the test starts. The rules change it from there.
+test:
+  oracle: default         # or weighted
+  periodic: true
+  window: 60s
+  pause: 300s
+  unknown: leave-out      # a sensor with no label: leave-out, skip the case, or repeat the last one
+  tolerance: 1            # by how many levels the hub may differ from the oracle
+  silence: 15s            # after which a sensor counts as silent
+  patience: 30s           # after which a hub that gets readings has stopped answering
+
+oracles:
+  # The first row that fits gives the level; with none it is very-low.
+  default:
+    - { high: 2, level: very-critical }
+    - { high: 1, level: critical }
+    - { medium: 2, level: moderate }
+    - { medium: 1, level: low }
+  # The sum of the weighted scores, over the number of sensors in the case.
+  weighted:
+    scores: { low: 5, medium: 20, high: 100 }
+    min_divisor: 2        # with 1, a lone medium reading would be very critical
+    levels:
+      - { above: 36, level: very-critical }
+      - { above: 20, level: critical }
+      - { from: 11, level: moderate }
+      - { from: 8, level: low }
+
+rules: []
+
+# A live BSN.
+link:
+  use_sim_time: false
+  allow_remote: false     # true lets made-up vitals reach other machines
+  wait: 30s               # for the BSN and the other nodes to appear
+  settle: 1s              # in wall time, how long the hub may lag behind an adaptation
+  service: /getPatientData
+  reading:
+    type: adapta/msg/SensorData
+    fields: { seq: seq, type: type, value: data, risk: risk, battery: batt }
+  outcome:
+    topic: /TargetSystemData
+    type: adapta/msg/TargetSystemData
+    # {} stands for a vital's prefix.
+    fields: { seq: seq, status: patient_status, value: "{}_data", risk: "{}_risk", battery: "{}_batt" }
+  event:
+    topic: /collect_event
+    type: adapta/msg/Event
+    fields: { seq: seq, source: source, content: content, rate: freq }
+    hub: /g4t1
+    activate: [activate]
+    deactivate: [deactivate]

@@ -1,0 +1,5 @@
+use adapta::cli::node::{self, Role};
+
+fn main() -> std::process::ExitCode {
+    node::main(Role::Patient)
+}

@@ -1,0 +1,172 @@
+mod queue;
+
+use std::rc::Rc;
+
+use self::queue::Queue;
+use super::{Blueprint, Defects, Status, battery::Battery, fusion, pace::Pace};
+use crate::domain::{Component, Input, InputSource, Level, Observation, Outcome, Time};
+
+const COST_OF_A_READING: f64 = 0.001;
+const COST_OF_AN_OUTCOME: f64 = 0.006;
+const RECHARGE_PER_SECOND: f64 = 5.0;
+
+#[derive(Clone)]
+pub struct Hub {
+    pub pace: Pace,
+    battery: Battery,
+    defects: Defects,
+    channels: Vec<Channel>,
+    /// The sensor in each of the real hub's slots.
+    slots: [Option<usize>; 6],
+    profile_weights: Vec<f64>,
+    weight: f64,
+    expiry: Time,
+    ticks: u64,
+    heard_any: bool,
+    /// The real hub fails a tick in which a reading says that it has no risk.
+    heard_invalid: bool,
+    overflowed: bool,
+    /// Updated in place for as long as no observer keeps it.
+    outcome: Rc<Outcome>,
+}
+
+/// What the hub knows of one sensor.
+#[derive(Clone)]
+struct Channel {
+    newest: Input,
+    heard: Option<Time>,
+    unread: usize,
+    on: bool,
+    weighted: bool,
+    queue: Queue,
+}
+
+/// What the hub did in one tick.
+pub struct Tick {
+    pub switched: Option<bool>,
+    pub outcome: Option<Rc<Outcome>>,
+    pub status: Option<Status>,
+    pub sleep: Time,
+}
+
+impl Hub {
+    pub fn new(blueprint: Blueprint, defects: Defects) -> Self {
+        let Blueprint { settings, vitals, profiles, .. } = blueprint;
+        let channels = vitals.values().map(|vital| Channel {
+            newest: Input::default(),
+            heard: None,
+            unread: 0,
+            on: true,
+            weighted: vital.weighted,
+            queue: Queue::default(),
+        });
+        let nothing = vec![Input::default(); vitals.len()];
+        Self {
+            pace: Pace::new(settings.hub_rate),
+            battery: Battery::FULL,
+            defects,
+            channels: channels.collect(),
+            slots: fusion::SLOTS.map(|name| vitals.get_index_of(name)),
+            profile_weights: profiles.values().map(|profile| profile.weight).collect(),
+            weight: 1.0,
+            expiry: settings.expiry,
+            ticks: 0,
+            heard_any: false,
+            heard_invalid: false,
+            overflowed: false,
+            outcome: Rc::new(Outcome {
+                status: 0.0,
+                level: None,
+                shown: nothing.clone(),
+                fused: nothing,
+                source: InputSource::HubLog,
+            }),
+        }
+    }
+
+    pub fn announced_rate(&self) -> f64 {
+        if self.ticks == 1 && self.defects.ignored_rates { 1.0 } else { self.pace.rate }
+    }
+
+    #[inline]
+    pub fn receive(&mut self, now: Time, observation: &Observation) {
+        match *observation {
+            Observation::Reading { sensor, input } => self.take(now, sensor, input),
+            Observation::Switch { component: Component::Sensor(sensor), on, .. } => {
+                self.channels[sensor].on = on;
+            }
+            Observation::Profile(profile) => self.weight = self.profile_weights[profile],
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn take(&mut self, now: Time, sensor: usize, input: Input) {
+        let channel = &mut self.channels[sensor];
+        if self.defects.queued_inputs {
+            if input.risk > -2.0 && input.risk <= -1.0 {
+                self.heard_invalid = true;
+                return;
+            }
+            channel.queue.push(input, channel.unread);
+        } else if !(0.0..=100.0).contains(&input.risk) {
+            return;
+        }
+        channel.unread = Queue::INBOX.min(channel.unread + 1);
+        channel.newest = input;
+        channel.heard = Some(now);
+        self.heard_any = true;
+    }
+
+    #[inline]
+    pub fn tick(&mut self, now: Time) -> Tick {
+        let sleep = self.pace.begin_cycle();
+        self.ticks += 1;
+        let mut readings = 0;
+        for channel in &mut self.channels {
+            readings += std::mem::take(&mut channel.unread);
+            self.overflowed |= channel.queue.trim();
+        }
+        self.battery.drain(COST_OF_A_READING * readings as f64);
+
+        let switched = (self.battery.switch() || self.ticks == 1).then_some(self.battery.on);
+        let (outcome, status) = if std::mem::take(&mut self.heard_invalid) {
+            (None, Some(Status::Fail))
+        } else if !self.battery.on {
+            self.battery.charge(RECHARGE_PER_SECOND / self.pace.rate);
+            (None, Some(Status::Fail))
+        } else if self.heard_any {
+            self.battery.drain(COST_OF_AN_OUTCOME);
+            let lost = std::mem::take(&mut self.overflowed);
+            (Some(self.fuse(now)), Some(if lost { Status::Fail } else { Status::Success }))
+        } else {
+            (None, None)
+        };
+        Tick { switched, outcome, status, sleep }
+    }
+
+    #[inline]
+    fn fuse(&mut self, now: Time) -> Rc<Outcome> {
+        let outcome = Rc::make_mut(&mut self.outcome);
+        let inputs = outcome.shown.iter_mut().zip(&mut outcome.fused);
+        for (channel, (shown, fused)) in self.channels.iter_mut().zip(inputs) {
+            (*shown, *fused) = (channel.newest, channel.newest);
+            if self.defects.queued_inputs {
+                (fused.risk, fused.value) = channel.queue.pop(self.defects.lagging_values);
+            }
+        }
+        outcome.status = if self.defects.diluting_fusion {
+            fusion::real(self.slots.map(|slot| slot.map_or(0.0, |at| outcome.fused[at].risk)))
+        } else {
+            let fresh = |heard| now - heard < self.expiry;
+            let live = self.channels.iter().filter(|it| it.on && it.heard.is_some_and(fresh));
+            let weight = |channel: &Channel| if channel.weighted { self.weight } else { 1.0 };
+            fusion::correct(live.map(|channel| (channel.newest.risk, weight(channel))))
+        };
+        outcome.level = Level::of(outcome.status);
+        if self.defects.log_shows_newest {
+            outcome.fused.copy_from_slice(&outcome.shown);
+        }
+        self.outcome.clone()
+    }
+}

@@ -1,0 +1,202 @@
+//! The SA-BSN, simulated: sensors, a hub, a noise injector and the system's own adaptation loop.
+
+mod battery;
+mod defects;
+pub mod fusion;
+mod hub;
+mod injector;
+pub mod manager;
+mod pace;
+pub mod risk;
+mod sensor;
+
+use serde::Deserialize;
+
+pub use self::defects::{Defects, Variant};
+use self::{hub::Hub, injector::Injector, manager::Manager, sensor::Sensor};
+use crate::domain::{Component, Observation, Observer, Profiles, Seed, Time, Vitals};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub sensor_rate: f64,
+    pub hub_rate: f64,
+    pub max_hub_rate: f64,
+    pub drain: f64,
+    pub instant_recharge: bool,
+    pub events: bool,
+    pub expiry: Time,
+}
+
+/// The world around a BSN: a patient to read, and whoever watches.
+pub trait Surroundings: Observer {
+    /// The patient's value, or none if the call fails.
+    fn read(&mut self, now: Time, sensor: usize) -> Option<f64>;
+}
+
+/// Which parts of a BSN to simulate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Parts {
+    Whole(Variant),
+    Hub(Variant),
+    /// The tester's own sensors: correct, free of noise, and at a steady rate.
+    Sensors,
+    SensorsAndHub(Variant),
+}
+
+/// Everything that decides how a simulated BSN behaves.
+#[derive(Clone, Copy)]
+pub struct Blueprint<'a> {
+    pub settings: &'a Settings,
+    pub vitals: &'a Vitals,
+    pub profiles: &'a Profiles,
+    pub seed: Seed,
+}
+
+/// How a component's cycle ended, as it tells the adaptation loop.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Status {
+    Success,
+    Fail,
+}
+
+/// The default has no parts, and does nothing.
+#[derive(Clone, Default)]
+pub struct Bsn {
+    sensors: Vec<Sensor>,
+    hub: Option<Hub>,
+    injector: Option<Injector>,
+    manager: Option<Manager>,
+    /// When each part acts next: the sensors in their order, then hub, injector and manager.
+    /// Of parts that are due at once, the first acts first.
+    due: Vec<Time>,
+}
+
+impl Bsn {
+    /// A BSN whose parts have all just come up.
+    pub fn new(blueprint: Blueprint, parts: Parts) -> Self {
+        let (sensors, hub, whole) = match parts {
+            Parts::Whole(variant) => (Some(variant), Some(variant), Some(variant)),
+            Parts::Hub(variant) => (None, Some(variant), None),
+            Parts::Sensors => (Some(Variant::Fixed), None, None),
+            Parts::SensorsAndHub(variant) => (Some(Variant::Fixed), Some(variant), None),
+        };
+        let sensors: Vec<_> = (0..blueprint.vitals.len())
+            .filter_map(|index| Some(Sensor::new(index, blueprint, sensors?.defects())))
+            .collect();
+        let hub = hub.map(|variant| Hub::new(blueprint, variant.defects()));
+        let injector = whole.map(|_| Injector::new(blueprint));
+        let manager = whole.map(|variant| Manager::new(blueprint, variant.defects()));
+
+        // Real nodes do not start in step, and their offsets decide what the loop first sees.
+        let offset = |name| Time::from_secs_f64(blueprint.seed.named("start").named(name).unit());
+        let mut due: Vec<_> =
+            blueprint.vitals.keys().take(sensors.len()).map(|name| offset(name)).collect();
+        let others =
+            [("hub", hub.is_some()), ("injector", whole.is_some()), ("manager", whole.is_some())];
+        due.extend(others.map(|(name, present)| if present { offset(name) } else { Time::NEVER }));
+        Self { sensors, hub, injector, manager, due }
+    }
+
+    /// When the next part acts.
+    pub fn due(&self) -> Time {
+        self.next().1
+    }
+
+    fn next(&self) -> (usize, Time) {
+        let earlier = |best: (usize, Time), (part, &due): (usize, &Time)| {
+            std::hint::select_unpredictable(due < best.1, (part, due), best)
+        };
+        self.due.iter().enumerate().fold((0, Time::NEVER), earlier)
+    }
+
+    /// Runs everything that is due before `end`.
+    pub fn run_until(&mut self, end: Time, world: &mut impl Surroundings) {
+        loop {
+            let (part, now) = self.next();
+            if now >= end {
+                return;
+            }
+            let sleep = match part.checked_sub(self.sensors.len()) {
+                None => self.run_sensor(part, now, world),
+                Some(0) => self.run_hub(now, world),
+                Some(1) => self.run_injector(),
+                Some(_) => self.run_manager(),
+            };
+            self.due[part] = now + sleep;
+        }
+    }
+
+    /// Takes a message from outside: the patient's profile, or what others' sensors send the hub.
+    pub fn receive(&mut self, now: Time, observation: &Observation) {
+        if let Some(hub) = &mut self.hub {
+            hub.receive(now, observation);
+        }
+    }
+
+    fn run_sensor(&mut self, index: usize, now: Time, world: &mut impl Surroundings) -> Time {
+        let cycle = self.sensors[index].cycle(|| world.read(now, index));
+        let component = Component::Sensor(index);
+        if let Some(on) = cycle.switched {
+            self.announce(now, component, on, self.sensors[index].announced_rate(), world);
+        }
+        if let Some(input) = cycle.reading {
+            let reading = Observation::Reading { sensor: index, input };
+            self.receive(now, &reading);
+            world.observe(now, &reading);
+        }
+        self.report(component, cycle.status);
+        cycle.sleep
+    }
+
+    fn run_hub(&mut self, now: Time, world: &mut impl Surroundings) -> Time {
+        let Some(hub) = &mut self.hub else { return Time::NEVER };
+        let (tick, rate) = (hub.tick(now), hub.announced_rate());
+        if let Some(on) = tick.switched {
+            self.announce(now, Component::Hub, on, rate, world);
+        }
+        if let Some(outcome) = tick.outcome {
+            world.observe(now, &Observation::Outcome(outcome));
+        }
+        self.report(Component::Hub, tick.status);
+        tick.sleep
+    }
+
+    fn run_injector(&mut self) -> Time {
+        let Some(injector) = &mut self.injector else { return Time::NEVER };
+        injector.tick(|sensor, noise| self.sensors[sensor].disturb(noise))
+    }
+
+    fn run_manager(&mut self) -> Time {
+        let (Some(manager), Some(hub)) = (&mut self.manager, &mut self.hub) else {
+            return Time::NEVER;
+        };
+        manager.tick(|component, rate| match component {
+            Component::Sensor(sensor) => self.sensors[sensor].pace.command(rate),
+            Component::Hub => hub.pace.command(rate),
+        })
+    }
+
+    #[cold]
+    fn announce(
+        &mut self,
+        now: Time,
+        component: Component,
+        on: bool,
+        rate: f64,
+        world: &mut impl Observer,
+    ) {
+        let event = Observation::Switch { component, on, rate };
+        self.receive(now, &event);
+        world.observe(now, &event);
+        if let Some(manager) = &mut self.manager {
+            manager.hear(component, on, rate);
+        }
+    }
+
+    fn report(&mut self, component: Component, status: Option<Status>) {
+        if let (Some(manager), Some(status)) = (&mut self.manager, status) {
+            manager.record(component, status);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+use crate::domain::Time;
+
+/// The rate of a component's loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    /// In Hz.
+    pub rate: f64,
+    period: Time,
+    commanded: Option<f64>,
+}
+
+impl Pace {
+    pub fn new(rate: f64) -> Self {
+        Self { rate, period: Time::from_secs_f64(1.0 / rate), commanded: None }
+    }
+
+    pub fn command(&mut self, rate: f64) {
+        self.commanded = Some(rate);
+    }
+
+    /// Begins a cycle and returns its length. A component notes its rate before it reads its
+    /// messages, so a command shortens or stretches only the cycle after this one.
+    pub fn begin_cycle(&mut self) -> Time {
+        let period = self.period;
+        if let Some(rate) = self.commanded {
+            *self = Self::new(rate);
+        }
+        period
+    }
+}

@@ -1,0 +1,75 @@
+//! From a sensor's value to its risk, 0 to 100.
+
+use crate::domain::{Label, Range, Ranges, State};
+
+/// The real SA-BSN's risk function, to the bit.
+#[derive(Clone, Debug)]
+pub struct RealRisk {
+    /// In the order in which the SA-BSN tries them: low, then mid and high, falling before rising.
+    ranges: [Range; 5],
+    /// For each range, the value of least risk and the distance from there to the greatest.
+    origins: [f64; 5],
+    spans: [f64; 5],
+}
+
+impl RealRisk {
+    const LABELS: [Label; 5] = [Label::Low, Label::Medium, Label::Medium, Label::High, Label::High];
+
+    pub fn new(ranges: &Ranges) -> Self {
+        use State::*;
+        // The SA-BSN configures oxygen's ranges, which lie below `low`, as rising ones (D7).
+        let only_below = ranges.iter().all(|(state, _)| state <= Low);
+        let order = if only_below {
+            [Low, MediumAbove, MediumBelow, HighAbove, HighBelow]
+        } else {
+            [Low, MediumBelow, MediumAbove, HighBelow, HighAbove]
+        };
+        let placeholder = Range { min: -1.0, max: -1.0 };
+        let ranges = order.map(|state| ranges.get(state).unwrap_or(placeholder));
+        let [low, mid0, mid1, high0, high1] = ranges;
+        let middle = (low.max + low.min) / 2.0;
+        Self {
+            ranges,
+            origins: [middle, mid0.max, mid1.min, high0.max, high1.min],
+            spans: [low.max - middle, mid0.width(), mid1.width(), high0.width(), high1.width()],
+        }
+    }
+
+    /// The risk of a value, or -1 outside every range.
+    pub fn of(&self, value: f64) -> f64 {
+        self.range_of(value).map_or(-1.0, |range| {
+            let (width, floor) = [(20.0, 0.0), (44.0, 21.0), (34.0, 66.0)][range.div_ceil(2)];
+            (value - self.origins[range]).abs() / self.spans[range] * width + floor
+        })
+    }
+
+    /// The label of the range that holds a value.
+    pub fn label_of(&self, value: f64) -> Option<Label> {
+        self.range_of(value).map(|range| Self::LABELS[range])
+    }
+
+    fn range_of(&self, value: f64) -> Option<usize> {
+        self.ranges.iter().position(|range| range.contains(value))
+    }
+}
+
+/// A risk for every value, which rises as the value gets worse. It is never 0, which hubs show
+/// for a sensor that they have not heard.
+pub fn correct_risk(ranges: &Ranges, value: f64) -> f64 {
+    let state = ranges.state_of(value);
+    let Some(range) = ranges.get(state) else { unreachable!("a value's state has a range") };
+    let up = ((value - range.min) / range.width()).clamp(0.0, 1.0);
+    let worse_below = ranges.iter().any(|(other, _)| other < State::Low);
+    let worse_above = ranges.iter().any(|(other, _)| other > State::Low);
+    let severity = match state {
+        State::Low if worse_below == worse_above => (2.0 * up - 1.0).abs(),
+        State::Low if worse_below => 1.0 - up,
+        State::HighBelow | State::MediumBelow => 1.0 - up,
+        State::Low | State::MediumAbove | State::HighAbove => up,
+    };
+    match state.label() {
+        Label::Low => 1.0 + 19.0 * severity,
+        Label::Medium => 21.0 + 44.0 * severity,
+        Label::High => 66.0 + 34.0 * severity,
+    }
+}

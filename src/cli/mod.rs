@@ -1,0 +1,48 @@
+//! The command line.
+
+mod learn;
+#[cfg(feature = "ros2")]
+pub mod node;
+mod options;
+mod progress;
+mod run;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::exit::Exit;
+
+/// Tests Body Sensor Networks with patients learned from ICU records.
+#[derive(Parser)]
+#[command(name = "adapta", version, after_help = EXIT_CODES)]
+enum Command {
+    Run(run::Run),
+    Learn(learn::Learn),
+}
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  the BSN passed, or the command did its job
+  1  the BSN failed
+  2  bad usage or input
+  3  could not test";
+
+pub fn main() -> ExitCode {
+    let command = Command::parse();
+    conclude(|| match command {
+        Command::Run(run) => run.execute(),
+        Command::Learn(learn) => learn.execute(),
+    })
+}
+
+/// Runs a command with logging, and turns its result into a message and an exit code.
+fn conclude(command: impl FnOnce() -> Result<Exit>) -> ExitCode {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).without_time().with_target(false).init();
+    let exit = command().unwrap_or_else(|error| {
+        anstream::eprintln!("error: {error:#}");
+        Exit::from(&error)
+    });
+    exit.into()
+}

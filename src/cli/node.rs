@@ -1,0 +1,155 @@
+//! The executables `patient`, `monitor`, `oracle` and `bsn`, and the tester's three in one process.
+
+use std::{env, path::Path, process::ExitCode, thread};
+
+use anyhow::{Context, Result, bail};
+use clap::{CommandFactory, Parser};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::options::Options;
+pub use crate::link::ros2::Role;
+use crate::{
+    bsn::Variant,
+    domain::Time,
+    exit::Exit,
+    interrupt,
+    link::ros2::{self, Isolation},
+    report::Recorder,
+    session::{Attach, Layers, Target},
+    text,
+};
+
+/// A node of adapta's ROS 2 graph. Each option is also a ROS parameter, with `_` for `-`:
+/// `--ros-args -p min_pass_rate:=90`.
+#[derive(Parser)]
+#[command(version, args_override_self = true)]
+struct Node {
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn main(role: Role) -> ExitCode {
+    super::conclude(|| {
+        let Node { options } = Node::parse_from(arguments(role)?);
+        let layers = options.layers()?;
+        // The BSN is live to these nodes, even when it is the simulated one.
+        let attach = layers.session().attach.unwrap_or(Attach::Sensors);
+        let layers = layers.set(json!({ "attach": attach }))?;
+        let session = layers.session();
+        let model = session.load_model()?;
+        let patient = session.patient(&model)?;
+        // SAFETY: no thread has been started.
+        let _isolation = unsafe { Isolation::enter(&[role], &session.link) }?;
+        interrupt::catch()?;
+        match (role, session.target) {
+            (Role::Oracle, _) => {
+                return ros2::oracle::run(&layers, recorder(&layers, &options)?, true);
+            }
+            (Role::Patient, _) => ros2::patient::run(&layers, patient)?,
+            (Role::Monitor, _) => ros2::monitor::run(&layers)?,
+            (Role::Bsn, Target::Sim(variant)) => ros2::bsn::run(&layers, variant)?,
+            (Role::Bsn, _) => ros2::bsn::run(&layers, Variant::Paper)?,
+        }
+        Ok(Exit::Success)
+    })
+}
+
+pub(super) fn host_tester(layers: &Layers, options: &Options) -> Result<Exit> {
+    let session = layers.session();
+    let model = session.load_model()?;
+    session.patient(&model)?;
+    let roles = [Role::Oracle, Role::Monitor, Role::Patient];
+    // SAFETY: no thread has been started.
+    let _isolation = unsafe { Isolation::enter(&roles, &session.link) }?;
+    interrupt::catch()?;
+    let recorder = recorder(layers, options)?;
+    thread::scope(|scope| {
+        // Their errors reach the oracle as they would from other processes.
+        scope.spawn(|| ros2::patient::run(layers, session.patient(&model)?));
+        scope.spawn(|| ros2::monitor::run(layers));
+        ros2::oracle::run(layers, recorder, false)
+    })
+}
+
+fn recorder(layers: &Layers, options: &Options) -> Result<Recorder> {
+    let session = layers.session();
+    ros2::check(session)?;
+    let settle = if session.link.use_sim_time { Time::ZERO } else { session.link.settle };
+    Recorder::new(layers, session.judge(settle), options.out.as_deref(), !options.no_cases)
+}
+
+/// The command line, with ROS parameters turned into options. rcl could read them, but only once
+/// it has joined the network, and they say whether it may.
+fn arguments(role: Role) -> Result<Vec<String>> {
+    let (mut plain, mut parameters) = (Vec::new(), IndexMap::new());
+    let (mut words, mut for_ros) = (env::args(), false);
+    while let Some(word) = words.next() {
+        match word.as_str() {
+            "--ros-args" => for_ros = true,
+            "--" => for_ros = false,
+            _ if !for_ros => plain.push(word),
+            "-p" | "--param" => {
+                let rule = words.next().unwrap_or_default();
+                let (name, value) = rule
+                    .split_once(":=")
+                    .with_context(|| format!("`{rule}` is not name:=value"))?;
+                let (node, name) = name.split_once(':').unwrap_or((role.into(), name));
+                // Numbers keep their spelling, since one may be the name of a folder.
+                let parsed = text::yaml(value).ok();
+                let value =
+                    parsed.filter(|_| value.starts_with(['[', '"', '\''])).unwrap_or(json!(value));
+                parameters.extend((node == role.to_string()).then(|| (name.to_owned(), value)));
+            }
+            "--params-file" => {
+                let path = words.next().unwrap_or_default();
+                parameters
+                    .extend(read_parameters(Path::new(&path), role).with_context(|| path.clone())?);
+            }
+            _ => {}
+        }
+    }
+    for (name, value) in parameters {
+        plain.extend(as_option(&name, &value)?);
+    }
+    Ok(plain)
+}
+
+fn read_parameters(path: &Path, role: Role) -> Result<Vec<(String, Value)>> {
+    #[derive(serde::Deserialize)]
+    struct Section {
+        #[serde(default, rename = "ros__parameters")]
+        parameters: IndexMap<String, Value>,
+    }
+    let sections: IndexMap<String, Section> = text::yaml(&text::read(path)?)?;
+    let applies = |node: &str| {
+        node.rsplit('/').next().is_some_and(|it| ["**", "*", role.into()].contains(&it))
+    };
+    Ok(sections
+        .into_iter()
+        .filter(|(node, _)| applies(node))
+        .flat_map(|(_, it)| it.parameters)
+        .collect())
+}
+
+fn as_option(parameter: &str, value: &Value) -> Result<Option<String>> {
+    let command = Node::command();
+    let name = parameter.replace('_', "-");
+    let Some(option) = command.get_arguments().find(|option| option.get_long() == Some(&name))
+    else {
+        let known = text::list(command.get_arguments().map(|option| option.get_id()));
+        bail!("unknown parameter `{parameter}`; the parameters are {known}");
+    };
+    let spell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let value = match value {
+        Value::Array(items) => items.iter().map(spell).collect::<Vec<_>>().join(","),
+        single => spell(single),
+    };
+    Ok(match value.to_lowercase().as_str() {
+        "" => None,
+        _ if option.get_action().takes_values() => Some(format!("--{name}={value}")),
+        "true" => Some(format!("--{name}")),
+        "false" => None,
+        _ => bail!("the parameter `{parameter}` is true or false, not `{value}`"),
+    })
+}

@@ -1,0 +1,88 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::{
+    domain::Time,
+    session::{Attach, Layers, Target},
+};
+
+/// The options of a session. The ROS 2 nodes take them as parameters.
+#[derive(clap::Args, Default)]
+pub struct Options {
+    /// The BSN to test: sim:paper, sim:upstream, sim:fixed or ros2 [default: sim:paper]
+    #[arg(long)]
+    pub target: Option<Target>,
+    /// s1, s2, s3, full, or a YAML file [default: full]
+    #[arg(long)]
+    pub scenario: Option<String>,
+    /// Turn adaptation off
+    #[arg(long)]
+    pub baseline: bool,
+    /// The patient's profile; several share the session equally
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
+    pub profile: Vec<String>,
+    /// A model from `adapta learn` [default: built in, from PhysioNet/CinC Challenge 2012]
+    #[arg(long, value_name = "FILE")]
+    pub model: Option<PathBuf>,
+    /// What the tester plays [default: patient when simulated, sensors when live]
+    #[arg(long)]
+    pub attach: Option<Attach>,
+    /// The share of cases that must pass [default: 100]
+    #[arg(long, value_name = "PERCENT")]
+    pub min_pass_rate: Option<f64>,
+    /// Such as 90, 10m or 2h; a bare number is seconds [default: 1h]
+    #[arg(long, value_name = "TIME")]
+    pub duration: Option<Time>,
+    /// Decides the patient and a simulated BSN [default: 1]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// A YAML file of settings, laid over the scenario
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// A new or empty folder for the results [default: a new one in results/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Do not write cases.csv
+    #[arg(long)]
+    pub no_cases: bool,
+    /// ROS 2: drive /clock as fast as the nodes keep up; needs adapta's own bsn node
+    #[arg(long)]
+    pub use_sim_time: bool,
+    /// Let made-up vitals reach other machines
+    #[arg(long)]
+    pub allow_remote: bool,
+    /// How long to wait for a live BSN to appear [default: 30s]
+    #[arg(long, value_name = "TIME")]
+    pub wait: Option<Time>,
+}
+
+impl Options {
+    pub fn layers(&self) -> Result<Layers> {
+        let mut layers = Layers::default().scenario(self.scenario.as_deref().unwrap_or("full"))?;
+        if let Some(file) = &self.config {
+            layers = layers.file(file)?;
+        }
+        let profiles: Vec<_> = self.profile.iter().map(|name| name.trim()).collect();
+        let mut given = json!({
+            "target": self.target,
+            "baseline": self.baseline.then_some(true),
+            "profile": (!profiles.is_empty()).then_some(profiles),
+            "model": self.model.as_ref().map(std::path::absolute).transpose()?.map(|it| it.display().to_string()),
+            "attach": self.attach,
+            "min_pass_rate": self.min_pass_rate.map(|rate| if rate.is_finite() { json!(rate) } else { json!(rate.to_string()) }),
+            "duration": self.duration,
+            "seed": self.seed,
+            "link": {
+                "use_sim_time": self.use_sim_time.then_some(true),
+                "allow_remote": self.allow_remote.then_some(true),
+                "wait": self.wait,
+            },
+        });
+        crate::session::remove_nulls(&mut given);
+        let layers = layers.set(given)?;
+        layers.session().check_profiles()?;
+        Ok(layers)
+    }
+}

@@ -1,0 +1,19 @@
+//! The words that all other modules share.
+
+mod adaptation;
+mod observation;
+mod profile;
+mod random;
+mod risk;
+mod sensor_set;
+mod time;
+mod vital;
+
+pub use adaptation::{Adaptation, Change, OnUnknown, OracleKind, Setup, Trigger};
+pub use observation::{Component, Input, InputSource, Observation, Observer, Outcome};
+pub use profile::{Admission, Profile, Profiles};
+pub use random::{Generator, Seed};
+pub use risk::{Label, Labels, Level};
+pub use sensor_set::SensorSet;
+pub use time::Time;
+pub use vital::{Noise, Range, Ranges, State, Vital, Vitals, Wire};

@@ -1,0 +1,98 @@
+use std::rc::Rc;
+
+use serde::Serialize;
+use strum::FromRepr;
+
+use super::{Adaptation, Level, State, Time};
+
+/// One thing that happened in a session. Stimulus, target and judges meet only through these.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Observation {
+    /// The sensors are now on a patient of the profile with this position in the configuration.
+    Profile(usize),
+    /// A vital of the patient entered a state.
+    State {
+        sensor: usize,
+        state: State,
+    },
+    /// The value that the patient gave a sensor.
+    Truth {
+        sensor: usize,
+        value: f64,
+    },
+    /// A component announced that it is on or off.
+    Switch {
+        component: Component,
+        on: bool,
+        rate: f64,
+    },
+    Reading {
+        sensor: usize,
+        input: Input,
+    },
+    Adaptation(Rc<Adaptation>),
+    Outcome(Rc<Outcome>),
+}
+
+impl Observation {
+    /// Orders the observations of one instant from cause to effect.
+    pub fn rank(&self) -> (u8, usize) {
+        match *self {
+            Self::Profile(_) => (0, 0),
+            Self::State { sensor, .. } => (1, sensor),
+            Self::Truth { sensor, .. } => (2, 3 * sensor),
+            Self::Switch { component: Component::Sensor(sensor), .. } => (2, 3 * sensor + 1),
+            Self::Reading { sensor, .. } => (2, 3 * sensor + 2),
+            Self::Switch { component: Component::Hub, .. } => (3, 0),
+            Self::Adaptation(_) => (4, 0),
+            Self::Outcome(_) => (5, 0),
+        }
+    }
+}
+
+/// Anything that takes observations, in order of time.
+pub trait Observer {
+    fn observe(&mut self, now: Time, observation: &Observation);
+}
+
+impl Observer for Vec<(Time, Observation)> {
+    fn observe(&mut self, now: Time, observation: &Observation) {
+        self.push((now, observation.clone()));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Component {
+    Sensor(usize),
+    Hub,
+}
+
+/// What a sensor tells the hub.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Input {
+    pub value: f64,
+    pub risk: f64,
+    pub battery: f64,
+}
+
+/// One answer of the hub.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub status: f64,
+    /// None if the status is off the scale.
+    pub level: Option<Level>,
+    /// For each sensor, the input that the hub's message shows.
+    pub shown: Vec<Input>,
+    /// For each sensor, the input that the hub says it fused.
+    pub fused: Vec<Input>,
+    pub source: InputSource,
+}
+
+/// Where [`Outcome::fused`] comes from, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, FromRepr)]
+#[serde(rename_all = "kebab-case")]
+pub enum InputSource {
+    HubLog,
+    HubMessage,
+    LastReadings,
+}

@@ -1,0 +1,50 @@
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+pub type Profiles = IndexMap<String, Profile>;
+
+/// A group of patients: those who meet every condition that is given.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Profile {
+    pub age: Option<Bounds>,
+    pub bmi: Option<Bounds>,
+    pub icu_type: Option<u8>,
+    #[serde(default = "unweighted")]
+    pub weight: f64,
+}
+
+fn unweighted() -> f64 {
+    1.0
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bounds {
+    from: Option<f64>,
+    under: Option<f64>,
+}
+
+/// What a record says about its patient.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Admission {
+    pub age: Option<f64>,
+    pub bmi: Option<f64>,
+    pub icu_type: Option<f64>,
+}
+
+impl Profile {
+    pub fn includes(&self, patient: &Admission) -> bool {
+        self.age.is_none_or(|bounds| bounds.hold(patient.age))
+            && self.bmi.is_none_or(|bounds| bounds.hold(patient.bmi))
+            && self.icu_type.is_none_or(|icu_type| patient.icu_type == Some(icu_type.into()))
+    }
+}
+
+impl Bounds {
+    fn hold(self, value: Option<f64>) -> bool {
+        value.is_some_and(|value| {
+            self.from.is_none_or(|from| value >= from) && self.under.is_none_or(|end| value < end)
+        })
+    }
+}

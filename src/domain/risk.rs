@@ -1,0 +1,114 @@
+use serde::{Deserialize, Serialize};
+use strum::{Display, FromRepr, IntoStaticStr, VariantArray};
+
+use super::{Input, SensorSet};
+
+/// The risk of the whole patient.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    FromRepr,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Level {
+    VeryLow,
+    Low,
+    Moderate,
+    Critical,
+    VeryCritical,
+}
+
+impl Level {
+    /// The level of a hub's status, or none for a status off the scale.
+    pub fn of(status: f64) -> Option<Self> {
+        let tops = [20.0, 40.0, 60.0, 80.0, 100.0];
+        let exceeded = tops.iter().filter(|&&top| status > top).count();
+        Self::from_repr(exceeded).filter(|_| !status.is_nan())
+    }
+
+    pub fn name(level: Option<Self>) -> &'static str {
+        level.map_or("off-scale", Into::into)
+    }
+}
+
+/// The risk of one vital.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Label {
+    Low,
+    Medium,
+    High,
+}
+
+impl Label {
+    /// The label of a sensor's risk. Zero has none: the SA-BSN shows it until a first reading.
+    pub fn of(risk: f64) -> Option<Self> {
+        Labels::of(&[Input { risk, ..Input::default() }]).get(0)
+    }
+}
+
+/// The label of every sensor. A sensor in none of the sets has no label.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Labels {
+    pub low: SensorSet,
+    pub medium: SensorSet,
+    pub high: SensorSet,
+}
+
+impl Labels {
+    #[inline]
+    pub fn of(inputs: &[Input]) -> Self {
+        let above = |edge| inputs.iter().map(|input| input.risk > edge).collect::<SensorSet>();
+        let [low, medium, high, off_scale] = [0.0, 20.0, 65.0, 100.0].map(above);
+        Self { low: low - medium, medium: medium - high, high: high - off_scale }
+    }
+
+    pub fn known(self) -> SensorSet {
+        self.low | self.medium | self.high
+    }
+
+    pub fn within(self, sensors: SensorSet) -> Self {
+        Self { low: self.low & sensors, medium: self.medium & sensors, high: self.high & sensors }
+    }
+
+    pub fn get(self, sensor: usize) -> Option<Label> {
+        [(self.low, Label::Low), (self.medium, Label::Medium), (self.high, Label::High)]
+            .into_iter()
+            .find_map(|(sensors, label)| sensors.contains(sensor).then_some(label))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_on_a_threshold_has_the_lower_level() {
+        assert_eq!(Level::of(-1.0), Some(Level::VeryLow));
+        assert_eq!(Level::of(60.0), Some(Level::Moderate));
+        assert_eq!(Level::of(60.01), Some(Level::Critical));
+        assert_eq!(Level::of(100.0), Some(Level::VeryCritical));
+        assert_eq!([100.01, f64::NAN].map(Level::of), [None; 2]);
+    }
+
+    #[test]
+    fn only_risks_on_the_scale_have_labels() {
+        assert_eq!([-1.0, 0.0, 100.5, f64::NAN].map(Label::of), [None; 4]);
+        let labels = [Label::Low, Label::Medium, Label::Medium, Label::High].map(Some);
+        assert_eq!([20.0, 20.5, 65.0, 100.0].map(Label::of), labels);
+    }
+}

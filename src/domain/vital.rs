@@ -1,0 +1,185 @@
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use strum::{Display, FromRepr, IntoStaticStr, VariantArray};
+
+use super::{Label, Time};
+
+/// The vitals of a session by name. Their order numbers the sensors.
+pub type Vitals = IndexMap<String, Vital>;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Vital {
+    #[serde(default)]
+    pub unit: String,
+    pub ranges: Ranges,
+    pub record: Option<Record>,
+    /// How often the vital's chain moves.
+    pub step: Time,
+    /// A sensor that is not enabled never starts, and no oracle looks at it.
+    #[serde(default = "yes")]
+    pub enabled: bool,
+    /// Whether the profile's weight applies.
+    #[serde(default)]
+    pub weighted: bool,
+    pub noise: Option<Noise>,
+    pub wire: Option<Wire>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+/// Where field records keep a vital.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    pub column: String,
+    pub plausible: Range,
+}
+
+/// Bursts of noise in a simulated BSN, timed in ticks of its injector.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Noise {
+    pub amplitude: f64,
+    pub first: u64,
+    pub every: u64,
+}
+
+/// The names of a vital and its sensor in a live BSN.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wire {
+    pub topic: String,
+    /// What a reading says that it is.
+    pub r#type: String,
+    /// What the sensor asks the patient for.
+    pub key: String,
+    /// The source of the sensor's events.
+    pub node: String,
+    /// How the vital's fields in the hub's message begin.
+    pub prefix: String,
+}
+
+/// A state of a vital's Markov chain.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    FromRepr,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum State {
+    HighBelow,
+    MediumBelow,
+    Low,
+    MediumAbove,
+    HighAbove,
+}
+
+impl State {
+    pub const COUNT: usize = Self::VARIANTS.len();
+
+    pub fn label(self) -> Label {
+        Label::VARIANTS[(self as usize).abs_diff(Self::Low as usize)]
+    }
+}
+
+/// An interval with both ends.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "[f64; 2]", into = "[f64; 2]")]
+pub struct Range {
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Range {
+    pub fn contains(self, value: f64) -> bool {
+        (self.min <= value) & (value <= self.max)
+    }
+
+    pub fn width(self) -> f64 {
+        self.max - self.min
+    }
+
+    /// The value that lies this share of the way up.
+    pub fn at(self, share: f64) -> f64 {
+        self.min + share * self.width()
+    }
+}
+
+impl TryFrom<[f64; 2]> for Range {
+    type Error = String;
+
+    fn try_from([min, max]: [f64; 2]) -> Result<Self, String> {
+        (min < max).then_some(Self { min, max }).ok_or(format!("{min} is not below {max}"))
+    }
+}
+
+impl From<Range> for [f64; 2] {
+    fn from(range: Range) -> Self {
+        [range.min, range.max]
+    }
+}
+
+/// The values of each state that a vital has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "BTreeMap<State, Range>", into = "BTreeMap<State, Range>")]
+pub struct Ranges([Option<Range>; State::COUNT]);
+
+impl Ranges {
+    pub fn get(&self, state: State) -> Option<Range> {
+        self.0[state as usize]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (State, Range)> {
+        State::VARIANTS.iter().filter_map(|&state| Some((state, self.get(state)?)))
+    }
+
+    /// The state of any value. Neighbouring states meet where the upper one begins, a value on
+    /// that edge belongs to the state nearer `low`, and the outermost states have no end.
+    pub fn state_of(&self, value: f64) -> State {
+        let begun = |&(state, range): &(State, Range)| {
+            range.min < value || range.min == value && state <= State::Low
+        };
+        let state = self.iter().filter(begun).last().or_else(|| self.iter().next());
+        state.map_or(State::Low, |(state, _)| state)
+    }
+}
+
+impl TryFrom<BTreeMap<State, Range>> for Ranges {
+    type Error = String;
+
+    fn try_from(ranges: BTreeMap<State, Range>) -> Result<Self, String> {
+        if !ranges.contains_key(&State::Low) {
+            return Err("a vital needs a `low` range".into());
+        }
+        for ((lower, below), (upper, above)) in ranges.iter().zip(ranges.iter().skip(1)) {
+            if below.max > above.min {
+                let (end, start) = (below.max, above.min);
+                return Err(format!("`{lower}` ends at {end}, after `{upper}` begins at {start}"));
+            }
+        }
+        Ok(Self(std::array::from_fn(|index| ranges.get(&State::VARIANTS[index]).copied())))
+    }
+}
+
+impl From<Ranges> for BTreeMap<State, Range> {
+    fn from(ranges: Ranges) -> Self {
+        ranges.iter().collect()
+    }
+}

@@ -1,0 +1,95 @@
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use crate::domain::{Change, InputSource, Labels, Level};
+
+/// What a case was about. A faster hub repeats a situation as more cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Situation {
+    /// Of the sensors in the case.
+    pub labels: Labels,
+    pub expected: Level,
+    pub actual: Option<Level>,
+    pub passed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Count {
+    pub cases: u64,
+    pub passed: u64,
+}
+
+impl Count {
+    pub fn add(&mut self, cases: u64, passed: bool) {
+        self.cases += cases;
+        self.passed += if passed { cases } else { 0 };
+    }
+
+    pub fn failed(self) -> u64 {
+        self.cases - self.passed
+    }
+
+    /// The Passing Test Case Rate in percent, if there was a case.
+    pub fn ptcr(self) -> Option<f64> {
+        (self.cases > 0).then(|| 100.0 * self.passed as f64 / self.cases as f64)
+    }
+}
+
+/// The cases of a session, counted. Its size does not depend on their number.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub outcomes: u64,
+    /// For each of [`Change::OBJECTS`].
+    pub adaptations: [u64; Change::OBJECTS.len()],
+    /// The weakest source of inputs that any case relied on.
+    pub source: Option<InputSource>,
+    /// By profile and situation.
+    cases: HashMap<(Option<usize>, Situation), u64>,
+}
+
+impl Tally {
+    #[inline]
+    pub(super) fn add(
+        &mut self,
+        profile: Option<usize>,
+        situation: Situation,
+        source: InputSource,
+    ) {
+        *self.cases.entry((profile, situation)).or_default() += 1;
+        self.source = self.source.max(Some(source));
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.outcomes += other.outcomes;
+        self.source = self.source.max(other.source);
+        for (sum, count) in self.adaptations.iter_mut().zip(other.adaptations) {
+            *sum += count;
+        }
+        for (&key, count) in &other.cases {
+            *self.cases.entry(key).or_default() += count;
+        }
+    }
+
+    pub fn total(&self) -> Count {
+        self.by(|_, _| ()).remove(&()).unwrap_or_default()
+    }
+
+    /// The counts, grouped by something about profile and situation.
+    pub fn by<K: Ord>(&self, key: impl Fn(Option<usize>, &Situation) -> K) -> BTreeMap<K, Count> {
+        let mut groups = BTreeMap::<K, Count>::new();
+        for ((profile, situation), &cases) in &self.cases {
+            groups.entry(key(*profile, situation)).or_default().add(cases, situation.passed);
+        }
+        groups
+    }
+
+    /// Counts each situation once, however often it came up.
+    pub fn distinct(&self) -> Count {
+        let situations: foldhash::HashSet<_> = self.cases.keys().map(|(_, it)| it).collect();
+        let mut count = Count::default();
+        situations.into_iter().for_each(|situation| count.add(1, situation.passed));
+        count
+    }
+}

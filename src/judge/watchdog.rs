@@ -1,0 +1,79 @@
+use crate::domain::{Component, Observation, Time};
+
+/// A stretch in which the hub got readings and gave no outcome.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Silence {
+    pub from: Time,
+    pub length: Time,
+}
+
+/// Notices a hub that has answered before and stops while its sensors go on sending.
+pub struct Watchdog {
+    patience: Time,
+    answered: bool,
+    /// The first reading that no outcome has followed.
+    waiting_since: Option<Time>,
+    recharging: bool,
+    overdue: bool,
+    longest: Silence,
+}
+
+impl Watchdog {
+    /// How many times longer a hub may be silent after saying that it is off.
+    const RECHARGE_ALLOWANCE: u64 = 10;
+
+    pub fn new(patience: Time) -> Self {
+        let longest = Silence { from: Time::ZERO, length: Time::ZERO };
+        Self {
+            patience,
+            answered: false,
+            waiting_since: None,
+            recharging: false,
+            overdue: false,
+            longest,
+        }
+    }
+
+    #[inline]
+    pub fn observe(&mut self, now: Time, observation: &Observation) {
+        match *observation {
+            Observation::Outcome(_) => {
+                (self.answered, self.waiting_since, self.overdue) = (true, None, false)
+            }
+            Observation::Switch { component: Component::Hub, on, .. } if self.recharging == on => {
+                (self.recharging, self.waiting_since) = (!on, None);
+            }
+            Observation::Reading { .. } => {
+                let from = *self.waiting_since.get_or_insert(now);
+                if now - from > self.patience {
+                    self.note(Silence { from, length: now - from });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    #[cold]
+    fn note(&mut self, silence: Silence) {
+        self.overdue =
+            !self.recharging || silence.length > self.patience * Self::RECHARGE_ALLOWANCE;
+        if self.answered && self.overdue && silence.length > self.longest.length {
+            self.longest = silence;
+        }
+    }
+
+    /// Whether there is a reading that no outcome has followed.
+    pub fn waiting(&self) -> bool {
+        self.waiting_since.is_some()
+    }
+
+    /// Whether the hub is silent now, and has been for too long.
+    pub fn overdue(&self) -> bool {
+        self.overdue
+    }
+
+    /// The longest silence beyond the tester's patience.
+    pub fn stall(&self) -> Option<Silence> {
+        (self.longest.length > Time::ZERO).then_some(self.longest)
+    }
+}

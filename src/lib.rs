@@ -1,0 +1,18 @@
+//! Adaptive, field-based testing of Body Sensor Networks.
+//!
+//! A session is a stimulus, a target and judges, joined by one stream of observations.
+//! docs/architecture.md says what each module is for.
+
+pub mod adapt;
+pub mod bsn;
+pub mod cli;
+pub mod domain;
+pub mod exit;
+pub mod field;
+pub mod interrupt;
+pub mod judge;
+pub mod link;
+pub mod patient;
+pub mod report;
+pub mod session;
+pub mod text;

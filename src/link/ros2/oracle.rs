@@ -1,0 +1,236 @@
+//! The `oracle` node: conducts the session, judges it, and writes the results.
+
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use r2r::{
+    Publisher,
+    adapta::msg::{Control, Observations, Progress, Verdict},
+    rosgraph_msgs::msg::Clock,
+};
+
+use super::{
+    CLOCK, CONTROL, OBSERVATIONS, Role, VERDICTS, messages,
+    peer::{HEARTBEAT, Incoming, Peer, Phase, TIMEOUT, latest, lossless, system_time},
+};
+use crate::{
+    domain::{Level, Time},
+    exit::Exit,
+    interrupt,
+    link::wall::Overtime,
+    report::{Ending, Recorder},
+    session::Layers,
+};
+
+/// How far the simulated clock moves at a time.
+const STEP: Time = Time::from_secs(2);
+/// By how many steps the clock may lead the judging, so that all nodes work at once.
+const LEAD: u64 = 3;
+
+/// `stop_bsn` says whether a `bsn` node is part of this session, and should end with it.
+pub fn run(layers: &Layers, recorder: Recorder, stop_bsn: bool) -> Result<Exit> {
+    let mut peer = Peer::join(Role::Oracle, layers)?;
+    peer.subscribe(OBSERVATIONS, lossless(), |batch| Incoming::Observations(OBSERVATIONS, batch))?;
+    let simulated = layers.session().link.use_sim_time;
+    let mut node = Node {
+        layers,
+        recorder,
+        overtime: Overtime::new(layers.session()),
+        reached: Time::ZERO,
+        control: Control { phase: Control::WAIT as u8, stop_bsn, ..Control::default() },
+        controls: peer.node.create_publisher(CONTROL, latest())?,
+        clock: simulated.then(|| peer.node.create_publisher(CLOCK, latest())).transpose()?,
+        verdicts: peer.node.create_publisher(VERDICTS, lossless())?,
+        conducted: Instant::now(),
+        peer,
+    };
+    let result = node.gather().and_then(|()| node.judge());
+    node.dismiss()?;
+
+    let lost = node
+        .peer
+        .others
+        .iter()
+        .filter(|(source, _)| *source != "oracle")
+        .map(|(_, (_, it))| it.lost);
+    let interrupted = interrupt::requested() && node.reached < layers.session().duration;
+    let mismatch = result.as_ref().is_err_and(|error| error.is::<Mismatch>());
+    let exit = node.recorder.finish(&Ending {
+        reached: node.reached.min(layers.session().duration),
+        interrupted,
+        lost_messages: node.peer.received.lost + lost.sum::<u64>(),
+        // Ctrl-C reaches the other nodes too, and their leaving is then no error.
+        error: result.err().filter(|_| !interrupted).map(|error| format!("{error:#}")),
+    })?;
+    Ok(if mismatch { Exit::BadInput } else { exit })
+}
+
+#[derive(Debug)]
+struct Mismatch(Role);
+
+impl std::fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let which = if self.0 == Role::Bsn {
+            "`attach`, `scenario` and `use_sim_time`"
+        } else {
+            "parameters"
+        };
+        write!(f, "the {} node plays another session; give it the oracle's {which}", self.0)
+    }
+}
+
+struct Node<'a> {
+    peer: Peer<'a>,
+    layers: &'a Layers,
+    recorder: Recorder,
+    overtime: Overtime,
+    reached: Time,
+    control: Control,
+    controls: Publisher<Control>,
+    clock: Option<Publisher<Clock>>,
+    verdicts: Publisher<Verdict>,
+    conducted: Instant,
+}
+
+impl Node<'_> {
+    /// Waits until every node is ready, and starts the session.
+    fn gather(&mut self) -> Result<()> {
+        let (since, wait) = (Instant::now(), self.layers.session().link.wait);
+        let mut told = false;
+        while !interrupt::requested() {
+            self.conduct()?;
+            self.peer.spin(HEARTBEAT / 10)?;
+            self.check_others()?;
+            let Some(lack) = self.lacks()? else {
+                let start = system_time();
+                self.peer.start(start);
+                self.recorder.start_clock();
+                (self.control.phase, self.control.start) =
+                    (Control::RUN as u8, messages::stamp(start));
+                break;
+            };
+            ensure!(since.elapsed() < wait.into(), "waited {wait} in vain for {lack}");
+            if since.elapsed() > TIMEOUT / 3 && !std::mem::replace(&mut told, true) {
+                tracing::info!("waiting for {lack}");
+            }
+        }
+        Ok(())
+    }
+
+    fn lacks(&self) -> Result<Option<String>> {
+        for role in [Role::Monitor, Role::Patient, Role::Bsn] {
+            match self.progress_of(role) {
+                Some((_, it)) if !it.waiting_for.is_empty() => {
+                    return Ok(Some(it.waiting_for.clone()));
+                }
+                // In wall time the BSN may be anyone's, and the monitor looks for it.
+                None if role != Role::Bsn || self.clock.is_some() => {
+                    return Ok(Some(format!("the {role} node")));
+                }
+                _ => {}
+            }
+        }
+        Ok((!self.peer.has_publisher(OBSERVATIONS)?).then(|| "the monitor node".into()))
+    }
+
+    fn progress_of(&self, role: Role) -> Option<&(Instant, Progress)> {
+        self.peer.others.get::<str>(role.into())
+    }
+
+    fn check_others(&self) -> Result<()> {
+        for role in [Role::Bsn, Role::Patient, Role::Monitor] {
+            let Some((heard, progress)) = self.progress_of(role) else { continue };
+            ensure!(progress.session == role.fingerprint(self.layers), Mismatch(role));
+            ensure!(progress.error.is_empty(), "{}", progress.error);
+            ensure!(heard.elapsed() < TIMEOUT, "the {role} node vanished");
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self) -> Result<()> {
+        let duration = self.layers.session().duration;
+        let mut advanced = Instant::now();
+        self.conduct()?;
+        while !interrupt::requested() {
+            self.peer.spin(HEARTBEAT)?;
+            let before = self.reached;
+            while let Some(Incoming::Observations(_, batch)) = self.peer.inbox.pop_front() {
+                self.take(&batch)?;
+                advanced = Instant::now();
+            }
+            let over = match self.clock {
+                Some(_) => self.reached >= duration,
+                None => self.overtime.is_over(self.reached, &self.recorder)?,
+            };
+            if over {
+                break;
+            }
+            if self.conducted.elapsed() >= HEARTBEAT {
+                self.recorder.flush()?;
+                self.check_others()?;
+                self.conduct()?;
+            } else if self.reached > before {
+                self.tick()?;
+            }
+            if advanced.elapsed() > 3 * TIMEOUT {
+                bail!("the session is stuck at {}", self.reached);
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, batch: &Observations) -> Result<()> {
+        self.peer.received.receive(OBSERVATIONS, batch.seq);
+        let watched = self.verdicts.get_inter_process_subscription_count()? > 0;
+        for item in &batch.items {
+            let (now, observation) = messages::unpack(item, self.peer.session)?;
+            if self.overtime.admit(now, &observation, &mut self.recorder)
+                && let Some(case) = self.recorder.record(now, &observation)
+                && watched
+            {
+                self.verdicts.publish(&Verdict {
+                    stamp: messages::stamp(now),
+                    expected: case.situation.expected.to_string(),
+                    actual: Level::name(case.situation.actual).into(),
+                    status: case.status,
+                    passed: case.situation.passed,
+                })?;
+            }
+        }
+        self.reached = messages::time(&batch.until);
+        Ok(())
+    }
+
+    /// Repeats the phase and the time, which is also the oracle's heartbeat.
+    fn conduct(&mut self) -> Result<()> {
+        self.conducted = Instant::now();
+        self.controls.publish(&self.control)?;
+        self.tick()
+    }
+
+    fn tick(&self) -> Result<()> {
+        if let (Some(clock), Phase::Run) = (&self.clock, self.peer.phase) {
+            let now = (self.reached + STEP * LEAD).min(self.layers.session().duration);
+            clock.publish(&Clock { clock: messages::stamp(now) })?;
+        }
+        Ok(())
+    }
+
+    /// Ends the session, and waits a moment for the other nodes' last counts.
+    fn dismiss(&mut self) -> Result<()> {
+        (self.control.phase, self.peer.phase) = (Control::STOP as u8, Phase::Stop);
+        let since = Instant::now();
+        let busy = |node: &Self, role| {
+            node.progress_of(role).is_some_and(|(_, it)| !it.done && it.error.is_empty())
+        };
+        loop {
+            self.conduct()?;
+            self.peer.spin(HEARTBEAT / 10)?;
+            if since.elapsed() > 4 * HEARTBEAT
+                || ![Role::Patient, Role::Monitor, Role::Bsn].into_iter().any(|it| busy(self, it))
+            {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! The `patient` node: runs the chains, and plays the sensors or answers their calls.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use futures::StreamExt;
+use r2r::{
+    Publisher, QosProfile, ServiceRequest,
+    adapta::{
+        msg,
+        srv::{PatientData, ReadVitals},
+    },
+};
+
+use super::{
+    ANSWERS, PROFILE, READ_VITALS, Role, TRUTH, messages,
+    peer::{HEARTBEAT, Incoming, Peer, Phase, latest, lossless, system_time},
+    topics::Topics,
+};
+use crate::{
+    bsn::{Bsn, Parts},
+    domain::{Observation, Time},
+    link::codec::Topic,
+    patient::Patient,
+    session::{Attach, Layers, Stage},
+};
+
+/// In wall time, true values are published in batches this far apart.
+const BATCH: Time = Time::from_millis(100);
+/// What the SA-BSN's own patient says about a vital that it does not have.
+const UNKNOWN_VITAL: f64 = -1.0;
+
+pub fn run(layers: &Layers, patient: Patient) -> Result<()> {
+    let session = layers.session();
+    let mut topics = Topics::new(session)?;
+    let mut peer = Peer::join(Role::Patient, layers)?;
+    let sensors = match session.attach() {
+        Attach::Sensors => {
+            topics.advertise(&mut peer, &topics.codec.sensor_topics())?;
+            session.bsn(Parts::Sensors)?
+        }
+        Attach::Patient if session.link.use_sim_time => {
+            let calls = peer.node.create_service(READ_VITALS, QosProfile::services_default())?;
+            peer.listen(calls.map(Incoming::Calls));
+            Bsn::default()
+        }
+        Attach::Patient => {
+            let calls =
+                peer.node.create_service(&session.link.service, QosProfile::services_default())?;
+            peer.listen(calls.map(Incoming::Call));
+            Bsn::default()
+        }
+    };
+    let mut node = Node {
+        answering: patient.clone(),
+        stage: Stage { patient, bsn: sensors },
+        topics,
+        profile: peer.node.create_publisher(PROFILE, latest().transient_local())?,
+        truth: peer.node.create_publisher(TRUTH, lossless())?,
+        answers: peer.node.create_publisher(ANSWERS, lossless())?,
+        answered_steps: 0,
+        unsent: Vec::new(),
+        sent_until: Time::ZERO,
+    };
+    peer.serve(|peer| node.run(peer))
+}
+
+struct Node {
+    stage: Stage,
+    /// The same patient again. In simulated time calls come after the clock has moved on.
+    answering: Patient,
+    topics: Topics,
+    profile: Publisher<msg::Observation>,
+    truth: Publisher<msg::Observations>,
+    answers: Publisher<msg::Observations>,
+    answered_steps: u32,
+    unsent: Vec<msg::Observation>,
+    sent_until: Time,
+}
+
+impl Node {
+    fn run(&mut self, peer: &mut Peer) -> Result<()> {
+        let simulated = peer.session.link.use_sim_time;
+        while peer.goes_on()? {
+            let mut sleep = HEARTBEAT;
+            if peer.phase == Phase::Wait {
+                peer.wait_for(self.lacks(peer)?)?;
+                sleep /= 10;
+            } else if simulated && peer.clock > self.sent_until {
+                self.advance(peer, peer.clock)?;
+                self.send_truth(peer, peer.clock)?;
+                peer.acknowledge(self.sent_until)?;
+            } else if !simulated {
+                let now = peer.now();
+                self.advance(peer, now)?;
+                if now >= self.sent_until + BATCH {
+                    self.send_truth(peer, now)?;
+                }
+                sleep = Duration::from(self.stage.due().min(self.sent_until + BATCH) - peer.now());
+            }
+            peer.spin(sleep)?;
+            while let Some(incoming) = peer.inbox.pop_front() {
+                match incoming {
+                    Incoming::Call(call) => self.answer(peer, call)?,
+                    Incoming::Calls(calls) => self.answer_step(peer, calls)?,
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn lacks(&self, peer: &Peer) -> Result<Option<String>> {
+        if [&self.truth, &self.answers]
+            .iter()
+            .any(|it| it.get_inter_process_subscription_count().unwrap_or(0) == 0)
+        {
+            return Ok(Some("the monitor node".into()));
+        }
+        // The monitor is one subscriber, and the hub another. Only the simulated hub must hear events.
+        let needs = |topic| match topic {
+            Topic::Reading(sensor) => 1 + usize::from(peer.session.vitals[sensor].enabled),
+            _ => 1 + usize::from(peer.session.link.use_sim_time),
+        };
+        Ok(self.topics.unheard(needs).map(|topic| format!("a hub that subscribes to {topic}")))
+    }
+
+    fn advance(&mut self, peer: &mut Peer, until: Time) -> Result<()> {
+        let mut happened = Vec::new();
+        self.stage.run_until(until, &mut happened);
+        for (now, observation) in happened {
+            let packed = || messages::pack(now, &observation, peer.session);
+            match observation {
+                Observation::Profile(_) => {
+                    self.profile.publish(&packed())?;
+                    peer.sent.next(PROFILE);
+                }
+                Observation::State { .. } | Observation::Truth { .. } => self.unsent.push(packed()),
+                _ => _ = self.topics.publish(peer, now, &observation)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn send_truth(&mut self, peer: &mut Peer, until: Time) -> Result<()> {
+        self.sent_until = until;
+        if self.unsent.is_empty() {
+            return Ok(());
+        }
+        let items = std::mem::take(&mut self.unsent);
+        Ok(self.truth.publish(&msg::Observations {
+            seq: peer.sent.next(TRUTH),
+            until: messages::stamp(until),
+            items,
+        })?)
+    }
+
+    fn answer(
+        &mut self,
+        peer: &mut Peer,
+        call: ServiceRequest<PatientData::Service>,
+    ) -> Result<()> {
+        let sensor = self.topics.codec.sensor_of_key(&call.message.vital_sign);
+        let data = sensor.map_or(UNKNOWN_VITAL, |sensor| self.read(peer, sensor));
+        // A caller that has left is no reason to stop.
+        _ = call.respond(PatientData::Response { data });
+        Ok(())
+    }
+
+    /// Sensors may call before the session begins, and a hub may need that to come up.
+    fn read(&mut self, peer: &Peer, sensor: usize) -> f64 {
+        if peer.phase != Phase::Run {
+            return self.answering.value(system_time(), sensor);
+        }
+        let now = peer.now();
+        self.answering.skip_to(now);
+        let value = self.answering.value(now, sensor);
+        self.unsent.push(messages::pack(now, &Observation::Truth { sensor, value }, peer.session));
+        value
+    }
+
+    fn answer_step(
+        &mut self,
+        peer: &mut Peer,
+        calls: ServiceRequest<ReadVitals::Service>,
+    ) -> Result<()> {
+        let ReadVitals::Request { vital_signs, stamps, until, rehearsal } = &calls.message;
+        let mut patient = self.answering.clone();
+        let (mut data, mut items) = (Vec::new(), Vec::new());
+        for (key, now) in vital_signs.iter().zip(stamps.iter().map(messages::time)) {
+            let sensor = self
+                .topics
+                .codec
+                .sensor_of_key(key)
+                .with_context(|| format!("a call for the unknown `{key}`"))?;
+            patient.skip_to(now);
+            let value = patient.value(now, sensor);
+            data.push(value);
+            items.extend(
+                (!rehearsal).then(|| {
+                    messages::pack(now, &Observation::Truth { sensor, value }, peer.session)
+                }),
+            );
+        }
+        if !rehearsal {
+            self.answering = patient;
+            self.answered_steps += 1;
+            self.answers.publish(&msg::Observations {
+                seq: self.answered_steps,
+                until: until.clone(),
+                items,
+            })?;
+            peer.acknowledge_as(ANSWERS, self.answered_steps, messages::time(until))?;
+        }
+        Ok(calls.respond(ReadVitals::Response { data })?)
+    }
+}

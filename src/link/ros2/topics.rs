@@ -1,0 +1,132 @@
+//! The BSN's own topics, whose types the session names.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+use futures::StreamExt;
+use r2r::{PublisherUntyped, WrappedNativeMsgUntyped};
+use serde_json::{Value, json};
+
+use super::{
+    messages,
+    peer::{Incoming, Peer, lossless, system_time},
+};
+use crate::{
+    domain::{Observation, Time},
+    link::codec::{self, Codec, Topic},
+    session::Session,
+};
+
+/// A stamp older than this is from another clock, and the message counts from its arrival.
+const OLDEST_STAMP: Time = Time::from_secs(5);
+
+pub struct Topics {
+    pub codec: Codec,
+    publishers: HashMap<Topic, PublisherUntyped>,
+}
+
+/// A message of the BSN, understood.
+pub struct Received {
+    pub time: Time,
+    pub seq: u32,
+    pub observation: Observation,
+}
+
+impl Topics {
+    pub fn new(session: &Session) -> Result<Self> {
+        let codec = Codec::new(session)?;
+        for topic in codec.topics() {
+            let (_, name) = codec.address(topic);
+            let empty =
+                WrappedNativeMsgUntyped::new_from(name).and_then(|message| message.to_json());
+            let empty = empty
+                .ok()
+                .with_context(|| format!("link: this build does not know the type {name}"))?;
+            codec.check(topic, &empty).context("link")?;
+        }
+        Ok(Self { codec, publishers: HashMap::new() })
+    }
+
+    pub fn advertise(&mut self, peer: &mut Peer, topics: &[Topic]) -> Result<()> {
+        for &topic in topics {
+            let (name, r#type) = self.codec.address(topic);
+            let publisher = peer.node.create_publisher_untyped(name, r#type, lossless());
+            self.publishers
+                .insert(topic, publisher.with_context(|| format!("cannot publish on {name}"))?);
+        }
+        Ok(())
+    }
+
+    pub fn subscribe(&self, peer: &mut Peer, topics: &[Topic]) -> Result<()> {
+        for &topic in topics {
+            let (name, r#type) = self.codec.address(topic);
+            // A full queue holds the sender back, where one of fixed depth would drop the oldest.
+            let stream = peer.node.subscribe_untyped(name, r#type, lossless().keep_all());
+            let stream = stream.with_context(|| format!("cannot subscribe to {name}"))?;
+            peer.listen(
+                stream.map(move |message| Incoming::Bsn(topic, message.unwrap_or_default())),
+            );
+            self.codec.channels(topic).iter().for_each(|channel| _ = peer.received.entry(channel));
+        }
+        Ok(())
+    }
+
+    /// The name of an advertised topic that has fewer subscribers than it needs.
+    pub fn unheard(&self, needs: impl Fn(Topic) -> usize) -> Option<&str> {
+        let subscribers = |topic| {
+            Some(self.publishers.get(&topic)?.get_inter_process_subscription_count().unwrap_or(0))
+        };
+        let unheard = self
+            .codec
+            .topics()
+            .into_iter()
+            .find(|&it| subscribers(it).is_some_and(|count| count < needs(it)));
+        unheard.map(|topic| self.codec.address(topic).0)
+    }
+
+    /// Publishes an observation if it belongs on an advertised topic, and returns its number.
+    pub fn publish(
+        &self,
+        peer: &mut Peer,
+        now: Time,
+        observation: &Observation,
+    ) -> Result<Option<u32>> {
+        let Some((topic, mut message)) = self.codec.encode(observation) else { return Ok(None) };
+        let Some(publisher) = self.publishers.get(&topic) else { return Ok(None) };
+        let stamp =
+            messages::stamp(if peer.session.link.use_sim_time { now } else { system_time() });
+        codec::put(&mut message, Some("header.stamp"), json!(stamp));
+        let seq = self.codec.numbering(topic, &message).map(|(channel, field)| {
+            let seq = peer.sent.next(&channel);
+            codec::put(&mut message, Some(field), seq);
+            seq
+        });
+        let failed = || format!("cannot publish on {}", self.codec.address(topic).0);
+        publisher.publish(message).with_context(failed).map(|()| seq)
+    }
+
+    pub fn receive(
+        &mut self,
+        peer: &mut Peer,
+        topic: Topic,
+        message: &Value,
+    ) -> Result<Option<Received>> {
+        let seq = self.codec.numbering(topic, message).map_or(0, |(channel, field)| {
+            let seq = codec::field(message, field).ok().and_then(Value::as_u64).unwrap_or(0) as u32;
+            peer.received.receive(&channel, seq);
+            seq
+        });
+        let part = |name| message["header"]["stamp"][name].as_u64().unwrap_or(0);
+        let stamp = Time::from_secs(part("sec")) + Time::from_nanos(part("nanosec"));
+        let time = match system_time() - stamp {
+            _ if peer.session.link.use_sim_time => stamp,
+            age if age < OLDEST_STAMP => peer.now() - age,
+            _ => peer.now(),
+        };
+        Ok(self.codec.decode(topic, message)?.map(|observation| Received {
+            time,
+            seq,
+            observation,
+        }))
+    }
+}

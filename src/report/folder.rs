@@ -1,0 +1,83 @@
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+
+use crate::exit::CouldNotTest;
+
+const DEFAULT_PARENT: &str = "results";
+
+/// An output folder that belongs to this run alone.
+pub struct Folder {
+    pub path: PathBuf,
+}
+
+impl Folder {
+    pub const CONFIG: &str = "config.yaml";
+
+    /// Takes `out`, which must hold nothing, or a new folder, and puts the configuration in it.
+    pub fn claim(out: Option<&Path>, name: &str, config: &str) -> Result<Self> {
+        let path = out.map_or_else(|| fresh(name), |out| Ok(out.to_owned()))?;
+        let claim = || {
+            fs::create_dir_all(&path)?;
+            if fs::read_dir(&path)?.next().is_some() {
+                bail!("it already holds files; name an empty or a new folder");
+            }
+            // Of two runs that both found it empty, only one gets past this.
+            Ok(File::create_new(path.join(Self::CONFIG))?.write_all(config.as_bytes())?)
+        };
+        claim().with_context(|| format!("cannot write results to {}", path.display()))?;
+        Ok(Self { path })
+    }
+
+    pub fn create(&self, name: &str) -> Result<File> {
+        self.writing(name, File::create_new(self.path.join(name)))
+    }
+
+    pub fn write(&self, name: &str, contents: &str) -> Result<()> {
+        self.writing(name, write_whole(&self.path.join(name), contents))
+    }
+
+    /// Write this last: a folder with a summary is complete.
+    pub fn write_summary(&self, summary: &impl Serialize) -> Result<()> {
+        self.write("summary.json", &(serde_json::to_string_pretty(summary)? + "\n"))
+    }
+
+    /// Names the file in an error, such as that of a full disk.
+    pub fn writing<T>(&self, name: &str, result: Result<T, impl Into<anyhow::Error>>) -> Result<T> {
+        let context = || CouldNotTest(format!("cannot write {}", self.path.join(name).display()));
+        result.map_err(Into::into).with_context(context)
+    }
+}
+
+/// Replaces a file in one step, so that a crash never leaves half of it.
+pub fn write_whole(path: &Path, contents: &str) -> io::Result<()> {
+    let folder = std::path::absolute(path)?.with_file_name("");
+    fs::create_dir_all(&folder)?;
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    file.write_all(contents.as_bytes())?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+fn fresh(name: &str) -> Result<PathBuf> {
+    let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "");
+    let name: String =
+        name.chars().filter(|&it| it.is_alphanumeric() || it == '-').take(40).collect();
+    let failed = || format!("cannot make a folder in {DEFAULT_PARENT}; name one with --out");
+    fs::create_dir_all(DEFAULT_PARENT).with_context(failed)?;
+    let mut path = Path::new(DEFAULT_PARENT).join(format!("{now}-{name}"));
+    for attempt in 2.. {
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                path.set_file_name(format!("{now}-{name}-{attempt}"));
+            }
+            made => return made.map(|()| path).with_context(failed),
+        }
+    }
+    unreachable!("some name is free")
+}

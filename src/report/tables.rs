@@ -1,0 +1,97 @@
+//! `cases.csv` and `adaptations.csv`, written row by row.
+
+use std::{borrow::Cow, fs::File};
+
+use anyhow::Result;
+
+use super::Folder;
+use crate::{
+    domain::{Adaptation, Change, Level, Time},
+    judge::Case,
+    session::Session,
+};
+
+pub struct Table {
+    name: &'static str,
+    writer: csv::Writer<File>,
+    row: csv::ByteRecord,
+    /// The first error. Later rows are dropped, and `flush` reports it.
+    result: csv::Result<()>,
+}
+
+impl Table {
+    pub fn cases(folder: &Folder, session: &Session) -> Result<Self> {
+        let vitals = session.vitals.keys().map(String::as_str);
+        let columns = ["time", "profile", "strategy"].into_iter().chain(vitals);
+        Self::new(folder, "cases.csv", columns.chain(["status", "expected", "actual", "verdict"]))
+    }
+
+    pub fn adaptations(folder: &Folder) -> Result<Self> {
+        Self::new(folder, "adaptations.csv", ["time", "trigger", "object", "change"])
+    }
+
+    fn new<'a>(
+        folder: &Folder,
+        name: &'static str,
+        header: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self> {
+        let writer =
+            csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(folder.create(name)?);
+        let mut table = Self { name, writer, row: csv::ByteRecord::new(), result: Ok(()) };
+        header.into_iter().for_each(|column| table.text(column));
+        table.end_row();
+        Ok(table)
+    }
+
+    pub fn add_case(&mut self, case: &Case, profile: &str, sensors: usize) {
+        let situation = &case.situation;
+        self.number(case.time.secs());
+        self.text(profile);
+        self.text(if case.periodic { "periodic" } else { "on-demand" });
+        for sensor in 0..sensors {
+            self.text(situation.labels.get(sensor).map_or("", Into::into));
+        }
+        self.number(case.status);
+        self.text(situation.expected.into());
+        self.text(Level::name(situation.actual));
+        self.text(if situation.passed { "pass" } else { "fail" });
+        self.end_row();
+    }
+
+    pub fn add_adaptation(&mut self, now: Time, adaptation: &Adaptation, session: &Session) {
+        self.number(now.secs());
+        self.text(&adaptation.trigger.describe(&session.vitals, &session.profiles));
+        self.text(Change::OBJECTS[adaptation.change.object()]);
+        self.text(&adaptation.change.describe(&session.vitals));
+        self.end_row();
+    }
+
+    pub fn flush(&mut self, folder: &Folder) -> Result<()> {
+        let result = std::mem::replace(&mut self.result, Ok(()));
+        folder.writing(self.name, result.and_then(|()| Ok(self.writer.flush()?)))
+    }
+
+    fn number(&mut self, number: f64) {
+        self.row.push_field(zmij::Buffer::new().format(number).as_bytes());
+    }
+
+    fn text(&mut self, text: &str) {
+        self.row.push_field(as_text(text).as_bytes());
+    }
+
+    fn end_row(&mut self) {
+        if self.result.is_ok() {
+            self.result = self.writer.write_byte_record(&self.row);
+        }
+        self.row.clear();
+    }
+}
+
+/// Keeps a spreadsheet from running a user's name as a formula.
+fn as_text(text: &str) -> Cow<'_, str> {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
+}

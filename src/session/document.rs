@@ -1,0 +1,168 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::{Attach, Link, Target};
+use crate::{
+    adapt::{Action, Adapter, Rule, When},
+    bsn::{self, Blueprint, Parts, Variant, fusion},
+    domain::{Profiles, Seed, SensorSet, Time, Vitals},
+    field::{Body, Model},
+    judge::{self, Judge, Oracles},
+    patient::{Episode, Patient},
+    text,
+};
+
+const MAX_DURATION: Time = Time::from_secs(100_000 * 3600);
+const MAX_RULES: usize = 1000;
+const RATES: std::ops::RangeInclusive<f64> = 0.001..=1000.0;
+const SHORTEST: Time = Time::from_millis(1);
+
+/// Everything that decides a session. config/defaults.yaml explains each setting.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Session {
+    pub format: u32,
+    pub name: String,
+    pub seed: Seed,
+    pub duration: Time,
+    pub target: Target,
+    pub attach: Option<Attach>,
+    pub baseline: bool,
+    pub profile: Vec<String>,
+    pub model: Option<PathBuf>,
+    pub min_pass_rate: f64,
+    pub vitals: Vitals,
+    pub profiles: Profiles,
+    pub body: Body,
+    pub bsn: bsn::Settings,
+    pub test: judge::Settings,
+    pub oracles: Oracles,
+    pub rules: Vec<Rule>,
+    pub link: Link,
+}
+
+impl Session {
+    pub const FORMAT: u32 = 1;
+
+    pub fn attach(&self) -> Attach {
+        let simulated = matches!(self.target, Target::Sim(_));
+        self.attach.unwrap_or(if simulated { Attach::Patient } else { Attach::Sensors })
+    }
+
+    pub fn load_model(&self) -> Result<Model> {
+        Model::load(self.model.as_deref())
+    }
+
+    pub fn patient(&self, model: &Model) -> Result<Patient> {
+        let share = self.duration / self.profile.len() as u64;
+        let episodes = self.profile.iter().zip(0..).map(|(name, earlier)| {
+            Ok(Episode { start: share * earlier, profile: (self.profile_index(name)?, name) })
+        });
+        let episodes = episodes.collect::<Result<Vec<_>>>()?;
+        let patient = Patient::new(model, &self.vitals, &episodes, self.seed.named("patient"));
+        patient.with_context(|| match &self.model {
+            Some(path) => path.display().to_string(),
+            None => "the built-in model does not fit; make one with `adapta learn`".into(),
+        })
+    }
+
+    pub fn bsn(&self, parts: Parts) -> Result<bsn::Bsn> {
+        if let Parts::Whole(variant) | Parts::Hub(variant) | Parts::SensorsAndHub(variant) = parts
+            && variant != Variant::Fixed
+            && let Some(name) =
+                self.vitals.keys().find(|name| !fusion::SLOTS.contains(&name.as_str()))
+        {
+            bail!("vitals.{name}: the SA-BSN has no such sensor; sim:fixed takes any");
+        }
+        Ok(bsn::Bsn::new(self.blueprint(), parts))
+    }
+
+    pub fn blueprint(&self) -> Blueprint<'_> {
+        let seed = self.seed.named("bsn");
+        Blueprint { settings: &self.bsn, vitals: &self.vitals, profiles: &self.profiles, seed }
+    }
+
+    pub fn adapter(&self) -> Adapter {
+        let rules = if self.baseline { &[][..] } else { &self.rules };
+        Adapter::new(rules, self.test.setup(), self.test.silence, &self.vitals, &self.profiles)
+    }
+
+    pub fn judge(&self, settle: Time) -> Judge {
+        Judge::new(&self.test, &self.oracles, &self.vitals, settle)
+    }
+
+    fn profile_index(&self, name: &str) -> Result<usize> {
+        self.profiles.get_index_of(name).with_context(|| {
+            format!(
+                "unknown profile `{name}`; the profiles are {}",
+                text::list(self.profiles.keys())
+            )
+        })
+    }
+
+    /// Checks what the types alone cannot.
+    pub(super) fn check(&self) -> Result<()> {
+        let within = |key: &str, value: f64, range: std::ops::RangeInclusive<f64>| {
+            ensure!(
+                range.contains(&value),
+                "{key}: {value} is not from {} to {}",
+                range.start(),
+                range.end()
+            );
+            Ok(())
+        };
+        let long_enough = |key: &str, time: Time| {
+            ensure!(time >= SHORTEST, "{key}: must be at least {SHORTEST}");
+            Ok(())
+        };
+        let weights = 0.0..=1000.0;
+        long_enough("duration", self.duration)?;
+        ensure!(self.duration <= MAX_DURATION, "duration: the limit is 100,000 hours");
+        within("min_pass_rate", self.min_pass_rate, 0.0..=100.0)?;
+        within("bsn.sensor_rate", self.bsn.sensor_rate, RATES)?;
+        within("bsn.hub_rate", self.bsn.hub_rate, RATES)?;
+        within("bsn.max_hub_rate", self.bsn.max_hub_rate, RATES)?;
+        within("bsn.drain", self.bsn.drain, 0.0..=100.0)?;
+        within("test.tolerance", self.test.tolerance as f64, 0.0..=3.0)?;
+        long_enough("bsn.expiry", self.bsn.expiry)?;
+        long_enough("test.window", self.test.window)?;
+        long_enough("test.silence", self.test.silence)?;
+        long_enough("test.patience", self.test.patience)?;
+
+        ensure!(self.vitals.values().any(|vital| vital.enabled), "vitals: none is enabled");
+        ensure!(
+            self.vitals.len() <= SensorSet::CAPACITY,
+            "vitals: the limit is {}",
+            SensorSet::CAPACITY
+        );
+        for (name, vital) in &self.vitals {
+            long_enough(&format!("vitals.{name}.step"), vital.step)?;
+            let amplitude = vital.noise.map_or(0.0, |noise| noise.amplitude);
+            within(&format!("vitals.{name}.noise.amplitude"), amplitude, 0.0..=10.0)?;
+        }
+        for (name, profile) in &self.profiles {
+            within(&format!("profiles.{name}.weight"), profile.weight, weights.clone())?;
+        }
+        ensure!(!self.profile.is_empty(), "profile: name at least one");
+
+        ensure!(self.rules.len() <= MAX_RULES, "rules: the limit is {MAX_RULES}");
+        for (position, rule) in self.rules.iter().enumerate() {
+            if let When::ProfileIs(name) = &rule.when {
+                self.profile_index(name).with_context(|| format!("rules[{position}].when"))?;
+            }
+            for action in &rule.r#do {
+                if let Action::SetWeight(weight) = *action {
+                    within(&format!("rules[{position}].do"), weight, weights.clone())?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails on a profile that the session is to play and the configuration lacks.
+    pub fn check_profiles(&self) -> Result<()> {
+        self.profile.iter().try_for_each(|name| self.profile_index(name).map(drop))
+    }
+}

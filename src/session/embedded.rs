@@ -1,0 +1,83 @@
+use anyhow::{Result, bail};
+
+use super::{Attach, Session, Target};
+use crate::{
+    adapt::Adapter,
+    bsn::{Bsn, Parts, Surroundings},
+    domain::{Observation, Observer, Time},
+    field::Model,
+    patient::Patient,
+};
+
+/// A patient who wears a simulated BSN, or only its sensors.
+pub struct Stage {
+    pub patient: Patient,
+    pub bsn: Bsn,
+}
+
+impl Stage {
+    pub fn due(&self) -> Time {
+        self.patient.due().min(self.bsn.due())
+    }
+
+    /// Plays everything that happens before `end`.
+    pub fn run_until(&mut self, end: Time, observer: &mut impl Observer) {
+        loop {
+            let change = self.patient.due().min(end);
+            self.bsn.run_until(change, &mut Bedside { patient: &self.patient, observer });
+            if change == end {
+                return;
+            }
+            self.patient.step(|observation| {
+                self.bsn.receive(change, observation);
+                observer.observe(change, observation);
+            });
+        }
+    }
+}
+
+struct Bedside<'a, O> {
+    patient: &'a Patient,
+    observer: &'a mut O,
+}
+
+impl<O: Observer> Observer for Bedside<'_, O> {
+    #[inline]
+    fn observe(&mut self, now: Time, observation: &Observation) {
+        self.observer.observe(now, observation);
+    }
+}
+
+impl<O: Observer> Surroundings for Bedside<'_, O> {
+    #[inline]
+    fn read(&mut self, now: Time, sensor: usize) -> Option<f64> {
+        let value = self.patient.value(now, sensor);
+        self.observe(now, &Observation::Truth { sensor, value });
+        Some(value)
+    }
+}
+
+/// A whole session against a simulated BSN, in one thread.
+pub struct Embedded {
+    stage: Stage,
+    adapter: Adapter,
+}
+
+impl Embedded {
+    pub fn new(session: &Session, model: &Model) -> Result<Self> {
+        let Target::Sim(variant) = session.target else {
+            bail!("the target {} is not simulated", session.target)
+        };
+        let parts = match session.attach() {
+            Attach::Patient => Parts::Whole(variant),
+            Attach::Sensors => Parts::SensorsAndHub(variant),
+        };
+        let stage = Stage { patient: session.patient(model)?, bsn: session.bsn(parts)? };
+        Ok(Self { stage, adapter: session.adapter() })
+    }
+
+    /// Gives the observer everything that happens before `end`, adaptations included.
+    pub fn run_until(&mut self, end: Time, observer: &mut impl Observer) {
+        self.stage.run_until(end, &mut self.adapter.before(observer));
+    }
+}

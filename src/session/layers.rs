@@ -1,0 +1,137 @@
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
+
+use super::Session;
+use crate::{domain::Seed, text};
+
+const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
+const SCENARIOS: [(&str, &str); 4] = [
+    ("s1", include_str!("../../config/scenarios/s1.yaml")),
+    ("s2", include_str!("../../config/scenarios/s2.yaml")),
+    ("s3", include_str!("../../config/scenarios/s3.yaml")),
+    ("full", include_str!("../../config/scenarios/full.yaml")),
+];
+
+/// A session's settings as they pile up: the defaults, a scenario, a file, options.
+///
+/// Maps merge, anything else replaces, and `null` removes an entry. Each layer is checked as it
+/// is added, so that an error names the file that caused it.
+#[derive(Clone, Debug)]
+pub struct Layers {
+    merged: Value,
+    session: Session,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        let merged = parse(DEFAULTS).expect("the defaults are YAML");
+        Self { session: resolve(&merged).expect("the defaults are a session"), merged }
+    }
+}
+
+impl Layers {
+    /// Adds a built-in scenario or a file.
+    pub fn scenario(self, name: &str) -> Result<Self> {
+        let path = Path::new(name);
+        match SCENARIOS.iter().find(|(builtin, _)| builtin.eq_ignore_ascii_case(name)) {
+            Some((name, yaml)) => self.set(json!({ "name": name }))?.yaml(yaml),
+            None if path.exists() => {
+                let name = path.file_stem().unwrap_or_default().to_string_lossy();
+                self.set(json!({ "name": name }))?.file(path)
+            }
+            None => {
+                let builtin = text::list(SCENARIOS.map(|(name, _)| name));
+                bail!("the scenario `{name}` is neither a file nor one of {builtin}")
+            }
+        }
+    }
+
+    pub fn file(self, path: &Path) -> Result<Self> {
+        let yaml = text::read(path)?;
+        let add = || {
+            let mut layer = parse(&yaml)?;
+            if let Some(Value::String(model)) = layer.get_mut("model") {
+                *model = std::path::absolute(path.with_file_name("").join(&model))?
+                    .display()
+                    .to_string();
+            }
+            self.set(layer)
+        };
+        add().with_context(|| path.display().to_string())
+    }
+
+    pub fn yaml(self, yaml: &str) -> Result<Self> {
+        self.set(parse(yaml)?)
+    }
+
+    pub fn set(mut self, layer: Value) -> Result<Self> {
+        if let Some(format) = layer.get("format") {
+            ensure!(*format == Session::FORMAT, "format {format} needs another release of adapta");
+        }
+        merge(&mut self.merged, layer, "")?;
+        self.session = resolve(&self.merged)?;
+        Ok(self)
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Equal for two nodes that would play the same session.
+    pub fn fingerprint(&self) -> u64 {
+        let mut settings = self.merged.clone();
+        for own in ["target", "min_pass_rate"] {
+            settings[own] = Value::Null;
+        }
+        Seed(0).named(&settings.to_string()).0
+    }
+
+    /// Every setting. It keeps the nulls, so that it means the same when laid over the defaults.
+    pub fn to_yaml(&self) -> String {
+        serde_saphyr::to_string(&self.merged).expect("settings that came from YAML can go back")
+    }
+}
+
+fn parse(yaml: &str) -> Result<Value> {
+    match text::yaml(yaml)? {
+        Value::Null => Ok(json!({})),
+        settings @ Value::Object(_) => Ok(settings),
+        _ => bail!("expected settings such as `seed: 7`"),
+    }
+}
+
+fn resolve(merged: &Value) -> Result<Session> {
+    let mut settings = merged.clone();
+    remove_nulls(&mut settings);
+    let session: Session = text::typed(settings)?;
+    session.check()?;
+    Ok(session)
+}
+
+fn merge(base: &mut Value, layer: Value, place: &str) -> Result<()> {
+    match (base, layer) {
+        (Value::Object(base), Value::Object(layer)) => {
+            for (key, value) in layer {
+                // Nulls are gone by the time that keys are checked.
+                ensure!(
+                    !value.is_null() || base.contains_key(&key),
+                    "{place}{key}: unknown, and has no value"
+                );
+                let place = format!("{place}{key}.");
+                merge(base.entry(key).or_insert(Value::Null), value, &place)?;
+            }
+        }
+        (base, layer) => *base = layer,
+    }
+    Ok(())
+}
+
+/// Drops every entry that is `null`, at any depth.
+pub fn remove_nulls(value: &mut Value) {
+    if let Value::Object(map) = value {
+        map.retain(|_, value| !value.is_null());
+        map.values_mut().for_each(remove_nulls);
+    }
+}

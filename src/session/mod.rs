@@ -1,0 +1,13 @@
+//! A test session: one document that describes it, and the runner that plays it in this process.
+
+mod document;
+mod embedded;
+mod interface;
+mod layers;
+mod target;
+
+pub use document::Session;
+pub use embedded::{Embedded, Stage};
+pub use interface::{EventMessage, Link, OutcomeMessage, ReadingMessage};
+pub use layers::{Layers, remove_nulls};
+pub use target::{Attach, Target};

@@ -1,0 +1,174 @@
+//! What the tests share: a session in memory, and the program in a folder of its own.
+
+use std::{
+    env, fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use adapta::{
+    domain::{Input, InputSource, Level, Observation, Outcome, Time},
+    judge::{Case, Judge},
+    session::{Embedded, Layers, Session},
+};
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+
+pub fn session(scenario: &str, yaml: &str) -> Session {
+    Layers::default().scenario(scenario).unwrap().yaml(yaml).unwrap().session().clone()
+}
+
+pub fn observe(session: &Session) -> Vec<(Time, Observation)> {
+    let mut stream = Vec::new();
+    let mut embedded = Embedded::new(session, &session.load_model().unwrap()).unwrap();
+    embedded.run_until(session.duration, &mut stream);
+    stream
+}
+
+pub fn judge(session: &Session, stream: &[(Time, Observation)]) -> (Vec<Case>, Judge) {
+    let mut judge = session.judge(Time::ZERO);
+    (stream.iter().filter_map(|(now, it)| judge.observe(*now, it)).collect(), judge)
+}
+
+pub fn input(risk: f64) -> Input {
+    Input { value: risk, risk, battery: 100.0 }
+}
+
+/// An outcome over risks in the order oxygen, heart rate, temperature, systolic, diastolic, glucose.
+pub fn outcome(risks: [f64; 6], status: f64) -> Observation {
+    let (fused, level) = (risks.map(input).to_vec(), Level::of(status));
+    let source = InputSource::HubLog;
+    Observation::Outcome(Outcome { status, level, shown: fused.clone(), fused, source }.into())
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn source(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A path below the folder that an environment variable names. Without it the test is skipped.
+pub fn provided(variable: &str, path: &str) -> Option<PathBuf> {
+    let folder = env::var_os(variable).filter(|folder| !folder.is_empty());
+    if folder.is_none() {
+        let test = thread::current().name().unwrap_or_default().to_owned();
+        // Unlike eprintln!, this gets past the test harness.
+        writeln!(std::io::stderr(), "skipped {test}: {variable} is not set").unwrap();
+    }
+    Some(std::path::absolute(folder?).unwrap().join(path))
+}
+
+pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
+    let since = Instant::now();
+    while !done() {
+        assert!(since.elapsed() < Duration::from_secs(120), "waited in vain until {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// A user's working folder.
+pub struct Desk(tempfile::TempDir);
+
+impl Desk {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    pub fn wait_for_a_case(&self, out: &str) {
+        let cases = self.path(out).join("cases.csv");
+        wait_until("a case is judged", || {
+            fs::read_to_string(&cases).is_ok_and(|it| it.lines().count() > 1)
+        });
+    }
+
+    pub fn adapta(&self, arguments: &str) -> Ended {
+        self.start(Command::new(env!("CARGO_BIN_EXE_adapta")).args(arguments.split_whitespace()))
+            .wait()
+    }
+
+    pub fn start(&self, command: &mut Command) -> Running {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        command.current_dir(self.0.path()).stdin(Stdio::null());
+        command
+            .stdout(log.as_file().try_clone().unwrap())
+            .stderr(log.as_file().try_clone().unwrap());
+        Running {
+            child: command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}")),
+            log,
+        }
+    }
+}
+
+/// A process that ends with its test.
+pub struct Running {
+    child: Child,
+    log: tempfile::NamedTempFile,
+}
+
+impl Running {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn signal(&self, signal: i32) {
+        // SAFETY: kill has no preconditions.
+        assert_eq!(unsafe { libc::kill(self.child.id() as i32, signal) }, 0);
+    }
+
+    pub fn output(&self) -> String {
+        fs::read_to_string(self.log.path()).unwrap()
+    }
+
+    pub fn wait(mut self) -> Ended {
+        wait_until("the process ends", || self.child.try_wait().unwrap().is_some());
+        Ended { code: self.child.wait().unwrap().code(), output: self.output() }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+pub struct Ended {
+    pub code: Option<i32>,
+    pub output: String,
+}
+
+impl Ended {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}", self.output);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.output.contains(text), "no `{text}` in:\n{}", self.output);
+        self
+    }
+}

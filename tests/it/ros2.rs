@@ -1,0 +1,223 @@
+//! The real executables, as `colcon build` installed them in `ADAPTA_INSTALL`.
+
+use std::{
+    fs,
+    path::PathBuf,
+    process::Command,
+    sync::atomic::{AtomicU8, Ordering},
+    thread,
+    time::Duration,
+};
+
+use crate::fixture::{Desk, Ended, Running, provided, source};
+
+const NODES: [&str; 4] = ["patient", "monitor", "bsn", "oracle"];
+
+/// A desk with a ROS domain of its own.
+pub struct Lab {
+    pub desk: Desk,
+    programs: PathBuf,
+    domain: u8,
+}
+
+impl Lab {
+    pub fn new() -> Option<Self> {
+        static DOMAINS: AtomicU8 = AtomicU8::new(30);
+        let programs = provided("ADAPTA_INSTALL", "lib/adapta")?;
+        Some(Self { desk: Desk::new(), programs, domain: DOMAINS.fetch_add(1, Ordering::Relaxed) })
+    }
+
+    pub fn start(&self, command: &mut Command) -> Running {
+        command
+            .env("ROS_DOMAIN_ID", self.domain.to_string())
+            .env("ROS_LOG_DIR", self.desk.path("log"));
+        self.desk.start(command.env("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"))
+    }
+
+    pub fn node(&self, name: &str, parameters: &str) -> Running {
+        let parameters = parameters.split_whitespace().flat_map(|parameter| ["-p", parameter]);
+        self.start(Command::new(self.programs.join(name)).arg("--ros-args").args(parameters))
+    }
+
+    pub fn adapta(&self, arguments: &str) -> Running {
+        self.start(Command::new(self.programs.join("adapta")).args(arguments.split_whitespace()))
+    }
+
+    fn hub(&self, fault: &str) -> Running {
+        self.start(Command::new("python3").arg(source("tests/peers/hub.py")).arg(fault))
+    }
+
+    /// Starts the nodes one after another, and returns how the oracle ended.
+    fn graph(&self, order: [&str; 4], parameters: &str) -> Ended {
+        let nodes = order.map(|name| {
+            thread::sleep(Duration::from_millis(300));
+            (name, self.node(name, parameters))
+        });
+        let (oracle, others): (Vec<_>, _) =
+            nodes.into_iter().partition(|(name, _)| *name == "oracle");
+        let oracle = oracle.into_iter().next().unwrap().1.wait();
+        others.into_iter().for_each(|(_, node): (_, Running)| drop(node.wait().exits(0)));
+        oracle
+    }
+}
+
+#[test]
+fn four_processes_in_simulated_time_give_the_embedded_cases_in_any_order() {
+    for (turn, (scenario, target, attach, exit)) in [
+        ("s3", "sim:paper", "patient", 1),
+        ("s1", "sim:upstream", "patient", 1),
+        ("full", "sim:fixed", "patient", 0),
+        ("s1", "sim:fixed", "sensors", 0),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let Some(lab) = Lab::new() else { return };
+        let mut order = NODES;
+        order.rotate_left(turn);
+        let options = format!(
+            "scenario={scenario} target={target} attach={attach} duration=601 profile=medical-icu,obesity-3"
+        );
+        lab.graph(order, &format!("{} use_sim_time:=true out:=ros", options.replace('=', ":=")))
+            .exits(exit);
+        lab.desk
+            .adapta(&format!("run --{} --out embedded", options.replace(' ', " --")))
+            .exits(exit);
+        for file in ["cases.csv", "adaptations.csv"] {
+            assert!(
+                lab.desk.read(&format!("ros/{file}")) == lab.desk.read(&format!("embedded/{file}")),
+                "{options}: {file}"
+            );
+        }
+        assert_eq!(lab.desk.json("ros/summary.json")["lost_messages"], 0);
+    }
+}
+
+#[test]
+fn the_fixed_bsn_passes_in_wall_time_while_its_sensors_come_and_go() {
+    for attach in ["sensors", "patient"] {
+        let Some(lab) = Lab::new() else { return };
+        lab.desk.write(
+            "brisk.yaml",
+            "bsn: {sensor_rate: 40, hub_rate: 30}\nvitals: {heart-rate: {step: 0.1}}",
+        );
+        let parameters = format!(
+            "target:=sim:fixed scenario:=s1 config:=brisk.yaml attach:={attach} duration:=6 out:=out"
+        );
+        lab.graph(NODES, &parameters).exits(0);
+        assert!(lab.desk.read("out/adaptations.csv").contains("heart-rate switched off"));
+    }
+}
+
+#[test]
+fn one_process_tests_the_same_bsn_twice() {
+    let Some(lab) = Lab::new() else { return };
+    let _bsn = lab.node("bsn", "target:=sim:fixed");
+    for _ in 0..2 {
+        lab.adapta("run --target ros2 --duration 3").wait().exits(0).says("the hub's log");
+    }
+}
+
+#[test]
+fn parameters_come_from_files_too_and_an_unknown_one_is_refused() {
+    let Some(lab) = Lab::new() else { return };
+    lab.desk.write(
+        "lab.yaml",
+        "/**:\n  ros__parameters:\n    baseline: true\n    profile: [adult, tall]",
+    );
+    let mut oracle = Command::new(lab.programs.join("oracle"));
+    lab.start(oracle.args(["--ros-args", "--params-file", "lab.yaml"]))
+        .wait()
+        .exits(2)
+        .says("unknown profile `tall`");
+    lab.node("patient", "sede:=1").wait().exits(2).says("unknown parameter `sede`");
+}
+
+#[test]
+fn nodes_that_disagree_do_not_start_a_session() {
+    let Some(lab) = Lab::new() else { return };
+    let _patient = lab.node("patient", "seed:=2");
+    lab.node("oracle", "").wait().exits(2).says("the patient node plays another session");
+}
+
+#[test]
+fn a_missing_bsn_is_named() {
+    let Some(lab) = Lab::new() else { return };
+    lab.adapta("run --target ros2 --wait 3")
+        .wait()
+        .exits(3)
+        .says("a BSN that publishes on /TargetSystemData");
+}
+
+#[test]
+fn a_second_session_in_the_domain_is_refused_and_ctrl_c_keeps_the_first() {
+    let Some(lab) = Lab::new() else { return };
+    let (_bsn, first) =
+        (lab.node("bsn", "target:=sim:fixed"), lab.adapta("run --target ros2 --out first"));
+    lab.desk.wait_for_a_case("first");
+    lab.adapta("run --target ros2").wait().exits(3).says("its own ROS_DOMAIN_ID");
+    first.signal(libc::SIGINT);
+    first.wait().exits(3).says("interrupted");
+    assert_eq!(lab.desk.json("first/summary.json")["ptcr"], 100.0);
+}
+
+#[test]
+fn a_node_that_is_killed_ends_the_session_with_the_results_so_far() {
+    let Some(lab) = Lab::new() else { return };
+    let [patient, monitor, bsn, oracle] =
+        NODES.map(|name| lab.node(name, "target:=sim:fixed out:=out"));
+    lab.desk.wait_for_a_case("out");
+    bsn.signal(libc::SIGKILL);
+    oracle.wait().exits(3).says("the bsn node vanished");
+    patient.wait().exits(0);
+    monitor.wait().exits(0);
+    assert!(lab.desk.json("out/summary.json")["cases"].as_u64().unwrap() > 0);
+}
+
+#[test]
+fn every_socket_is_on_loopback_even_where_ros_is_set_to_reach_out() {
+    let Some(lab) = Lab::new() else { return };
+    let mut command = Command::new(lab.programs.join("adapta"));
+    command
+        .args(["run", "--target", "ros2", "--out", "out"])
+        .env("ROS_DOMAIN_ID", lab.domain.to_string());
+    let (_bsn, run) = (
+        lab.node("bsn", ""),
+        lab.desk.start(command.env("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")),
+    );
+    lab.desk.wait_for_a_case("out");
+    let links = fs::read_dir(format!("/proc/{}/fd", run.id()))
+        .unwrap()
+        .filter_map(|fd| fs::read_link(fd.ok()?.path()).ok());
+    let links: Vec<_> = links.map(|link| link.display().to_string()).collect();
+    let table = fs::read_to_string("/proc/net/udp").unwrap();
+    let rows = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
+    let addresses: Vec<_> = rows
+        .filter(|row| links.contains(&format!("socket:[{}]", row[9])))
+        .map(|row| row[1])
+        .collect();
+    assert!(
+        !addresses.is_empty() && addresses.iter().all(|it| it.starts_with("0100007F:")),
+        "{addresses:?}"
+    );
+}
+
+#[test]
+fn someone_elses_hub_is_judged_by_its_message_and_each_fault_is_named() {
+    for (fault, exit, message) in [
+        ("none", 0, "those in the hub's message"),
+        ("nan", 1, "off-scale"),
+        ("stall", 1, "the hub stopped answering"),
+        ("lossy", 3, "messages were lost"),
+        ("best-effort", 3, "best-effort QoS"),
+        ("wrong-type", 3, "publishes adapta/msg/SensorData on /TargetSystemData"),
+    ] {
+        let Some(lab) = Lab::new() else { return };
+        lab.desk.write("hasty.yaml", "test: {patience: 4s}");
+        let _hub = lab.hub(fault);
+        lab.adapta("run --target ros2 --duration 4 --config hasty.yaml")
+            .wait()
+            .exits(exit)
+            .says(message);
+    }
+}
