@@ -71,7 +71,7 @@ impl Monitor {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, now: Time, observation: &Observation) -> Option<Trigger> {
         match *observation {
             Observation::Profile(profile) => Some(Trigger::Profile(profile)),

@@ -6,35 +6,39 @@ pub const SLOTS: [&str; 6] =
 
 /// The real SA-BSN's fusion, to the bit: a mean in which each risk weighs by how far it lies
 /// above the smallest. The order of the operations matters.
+#[inline]
 pub fn real(risks: [f64; 6]) -> f64 {
-    let valid = |risk: f64| risk > -1.0;
-    let count = risks.into_iter().filter(|&risk| valid(risk)).count();
-    if count == 0 {
-        return -1.0;
-    }
+    let valid = |risk: &f64| *risk > -1.0;
     let [temperature, heart, oxygen, systolic, diastolic, glucose] = risks;
-    let pressure: f64 = [systolic, diastolic].into_iter().filter(|&risk| valid(risk)).sum();
-    let pressure = if pressure < 0.0 { -1.0 } else { pressure / 2.0 };
-    let terms = [temperature, heart, oxygen, pressure, glucose];
-    let terms = || terms.into_iter().filter(|&term| valid(term));
-
-    let mean = terms().fold(0.0, |sum, term| sum + term) / count as f64;
-    let (lowest, highest) = terms().fold((1000.0, -1.0), |(lowest, highest), term| {
-        let deviation = term - mean;
-        (
-            if deviation < lowest { deviation } else { lowest },
-            if deviation > highest { deviation } else { highest },
-        )
-    });
-    if highest - lowest > 0.0 {
-        let (sum, weights) = terms().fold((0.0, 0.0), |(sum, weights), term| {
-            let weight = (term - mean - lowest) / (highest - lowest);
-            (sum + term * weight, weights + weight)
-        });
-        sum / weights
-    } else {
-        mean
+    // Nearly every call has six valid risks, and a known number of terms makes that case fast.
+    if risks.iter().fold(true, |all, &risk| all & (risk >= 0.0)) {
+        return above_smallest(
+            [temperature, heart, oxygen, (systolic + diastolic) / 2.0, glucose].into_iter(),
+            6,
+        );
     }
+    let pressure: f64 = [systolic, diastolic].into_iter().filter(valid).sum();
+    let pressure = if pressure < 0.0 { -1.0 } else { pressure / 2.0 };
+    match risks.into_iter().filter(valid).count() {
+        0 => -1.0,
+        count => above_smallest(
+            [temperature, heart, oxygen, pressure, glucose].into_iter().filter(valid),
+            count,
+        ),
+    }
+}
+
+#[inline]
+fn above_smallest(terms: impl Iterator<Item = f64> + Clone, count: usize) -> f64 {
+    let mean = terms.clone().fold(0.0, |sum, term| sum + term) / count as f64;
+    let deviations = terms.clone().map(|term| term - mean);
+    let lowest = deviations.clone().fold(1000.0, |least, it| if it < least { it } else { least });
+    let highest = deviations.fold(-1.0, |most, it| if it > most { it } else { most });
+    let (sum, weights) = terms.fold((0.0, 0.0), |(sum, weights), term| {
+        let weight = (term - mean - lowest) / (highest - lowest);
+        (sum + term * weight, weights + weight)
+    });
+    if highest - lowest > 0.0 { sum / weights } else { mean }
 }
 
 /// A fusion of `(risk, weight)` pairs that never hides a high risk and never falls as a risk rises.

@@ -1,5 +1,6 @@
 //! The SA-BSN, simulated: sensors, a hub, a noise injector and the system's own adaptation loop.
 
+mod agenda;
 mod battery;
 mod defects;
 pub mod fusion;
@@ -13,7 +14,7 @@ mod sensor;
 use serde::Deserialize;
 
 pub use self::defects::{Defects, Variant};
-use self::{hub::Hub, injector::Injector, manager::Manager, sensor::Sensor};
+use self::{agenda::Agenda, hub::Hub, injector::Injector, manager::Manager, sensor::Sensor};
 use crate::domain::{Component, Observation, Observer, Profiles, Seed, Time, Vitals};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -67,9 +68,8 @@ pub struct Bsn {
     hub: Option<Hub>,
     injector: Option<Injector>,
     manager: Option<Manager>,
-    /// When each part acts next: the sensors in their order, then hub, injector and manager.
-    /// Of parts that are due at once, the first acts first.
-    due: Vec<Time>,
+    /// Of the sensors in their order, then hub, injector and manager.
+    agenda: Agenda,
 }
 
 impl Bsn {
@@ -95,25 +95,18 @@ impl Bsn {
         let others =
             [("hub", hub.is_some()), ("injector", whole.is_some()), ("manager", whole.is_some())];
         due.extend(others.map(|(name, present)| if present { offset(name) } else { Time::NEVER }));
-        Self { sensors, hub, injector, manager, due }
+        Self { sensors, hub, injector, manager, agenda: due.into() }
     }
 
     /// When the next part acts.
     pub fn due(&self) -> Time {
-        self.next().1
-    }
-
-    fn next(&self) -> (usize, Time) {
-        let earlier = |best: (usize, Time), (part, &due): (usize, &Time)| {
-            std::hint::select_unpredictable(due < best.1, (part, due), best)
-        };
-        self.due.iter().enumerate().fold((0, Time::NEVER), earlier)
+        self.agenda.next().1
     }
 
     /// Runs everything that is due before `end`.
     pub fn run_until(&mut self, end: Time, world: &mut impl Surroundings) {
         loop {
-            let (part, now) = self.next();
+            let (part, now) = self.agenda.next();
             if now >= end {
                 return;
             }
@@ -123,7 +116,7 @@ impl Bsn {
                 Some(1) => self.run_injector(),
                 Some(_) => self.run_manager(),
             };
-            self.due[part] = now + sleep;
+            self.agenda.postpone(now + sleep);
         }
     }
 

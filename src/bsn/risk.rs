@@ -36,10 +36,12 @@ impl RealRisk {
     }
 
     /// The risk of a value, or -1 outside every range.
+    #[inline]
     pub fn of(&self, value: f64) -> f64 {
+        const WIDTHS: [f64; 5] = [20.0, 44.0, 44.0, 34.0, 34.0];
+        const FLOORS: [f64; 5] = [0.0, 21.0, 21.0, 66.0, 66.0];
         self.range_of(value).map_or(-1.0, |range| {
-            let (width, floor) = [(20.0, 0.0), (44.0, 21.0), (34.0, 66.0)][range.div_ceil(2)];
-            (value - self.origins[range]).abs() / self.spans[range] * width + floor
+            (value - self.origins[range]).abs() / self.spans[range] * WIDTHS[range] + FLOORS[range]
         })
     }
 
@@ -48,8 +50,15 @@ impl RealRisk {
         self.range_of(value).map(|range| Self::LABELS[range])
     }
 
+    /// Tests every range, because a search would end at a place that no processor can predict.
+    #[inline]
     fn range_of(&self, value: f64) -> Option<usize> {
-        self.ranges.iter().position(|range| range.contains(value))
+        let holders = self
+            .ranges
+            .iter()
+            .rev()
+            .fold(0u32, |bits, range| bits << 1 | u32::from(range.contains(value)));
+        Some(holders.trailing_zeros() as usize).filter(|&first| first < self.ranges.len())
     }
 }
 

@@ -44,5 +44,7 @@ fn conclude(command: impl FnOnce() -> Result<Exit>) -> ExitCode {
         anstream::eprintln!("error: {error:#}");
         Exit::from(&error)
     });
+    #[cfg(feature = "ros2")]
+    crate::link::ros2::leave(exit);
     exit.into()
 }

@@ -72,8 +72,13 @@ pub struct Labels {
 impl Labels {
     #[inline]
     pub fn of(inputs: &[Input]) -> Self {
-        let above = |edge| inputs.iter().map(|input| input.risk > edge).collect::<SensorSet>();
-        let [low, medium, high, off_scale] = [0.0, 20.0, 65.0, 100.0].map(above);
+        let mut above = [SensorSet::EMPTY; 4];
+        for input in inputs.iter().rev() {
+            for (sensors, edge) in above.iter_mut().zip([0.0, 20.0, 65.0, 100.0]) {
+                sensors.push_front(input.risk > edge);
+            }
+        }
+        let [low, medium, high, off_scale] = above;
         Self { low: low - medium, medium: medium - high, high: high - off_scale }
     }
 

@@ -18,8 +18,9 @@ impl SensorSet {
         self.0 >> sensor & 1 == 1
     }
 
-    pub fn set(&mut self, sensor: usize, member: bool) {
-        self.0 = self.0 & !(1 << sensor) | u32::from(member) << sensor;
+    /// Moves every sensor up one position, and says whether the new first one is a member.
+    pub fn push_front(&mut self, member: bool) {
+        self.0 = self.0 << 1 | u32::from(member);
     }
 
     pub fn len(self) -> usize {

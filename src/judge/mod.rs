@@ -92,7 +92,7 @@ impl Judge {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, now: Time, observation: &Observation) -> Option<Case> {
         self.watchdog.observe(now, observation);
         match observation {

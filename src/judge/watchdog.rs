@@ -34,7 +34,7 @@ impl Watchdog {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, now: Time, observation: &Observation) {
         match *observation {
             Observation::Outcome(_) => {

@@ -14,7 +14,7 @@ use crate::{
     text,
 };
 
-const MAX_DURATION: Time = Time::from_secs(100_000 * 3600);
+const MAX_DURATION: Time = Time::from_secs(50_000 * 3600);
 const MAX_RULES: usize = 1000;
 const RATES: std::ops::RangeInclusive<f64> = 0.001..=1000.0;
 const SHORTEST: Time = Time::from_millis(1);
@@ -119,7 +119,7 @@ impl Session {
         };
         let weights = 0.0..=1000.0;
         long_enough("duration", self.duration)?;
-        ensure!(self.duration <= MAX_DURATION, "duration: the limit is 100,000 hours");
+        ensure!(self.duration <= MAX_DURATION, "duration: the limit is 50,000 hours");
         within("min_pass_rate", self.min_pass_rate, 0.0..=100.0)?;
         within("bsn.sensor_rate", self.bsn.sensor_rate, RATES)?;
         within("bsn.hub_rate", self.bsn.hub_rate, RATES)?;

@@ -42,7 +42,7 @@ struct Bedside<'a, O> {
 }
 
 impl<O: Observer> Observer for Bedside<'_, O> {
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, now: Time, observation: &Observation) {
         self.observer.observe(now, observation);
     }

@@ -8,11 +8,12 @@ pub mod monitor;
 pub mod oracle;
 pub mod patient;
 mod peer;
+mod teardown;
 mod topics;
 
 use strum::{Display, IntoStaticStr};
 
-pub use self::isolation::Isolation;
+pub use self::{isolation::Isolation, teardown::leave};
 use crate::{
     domain::Seed,
     session::{Attach, Layers, Session},

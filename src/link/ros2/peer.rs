@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, VecDeque},
+    mem::ManuallyDrop,
     time::{Duration, Instant, SystemTime},
 };
 
@@ -19,7 +20,7 @@ use r2r::{
     rosgraph_msgs::msg::Clock,
 };
 
-use super::{CLOCK, CONTROL, PROGRESS, Role, messages};
+use super::{CLOCK, CONTROL, PROGRESS, Role, messages, teardown};
 use crate::{
     domain::Time,
     exit::CouldNotTest,
@@ -58,7 +59,7 @@ pub enum Phase {
 }
 
 pub struct Peer<'a> {
-    pub node: r2r::Node,
+    pub node: ManuallyDrop<r2r::Node>,
     pub session: &'a Session,
     pub inbox: VecDeque<Incoming>,
     pub sent: Ledger,
@@ -110,7 +111,7 @@ impl<'a> Peer<'a> {
         }
         Ok(Self {
             heartbeat: node.create_publisher(PROGRESS, latest())?,
-            node,
+            node: ManuallyDrop::new(node),
             session: layers.session(),
             inbox: VecDeque::new(),
             sent: Ledger::default(),
@@ -303,5 +304,12 @@ impl<'a> Peer<'a> {
 
     pub fn has_publisher(&self, topic: &str) -> Result<bool> {
         Ok(!self.node.get_publishers_info_by_topic(topic, false)?.is_empty())
+    }
+}
+
+impl Drop for Peer<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing uses the field after this.
+        teardown::retire(unsafe { ManuallyDrop::take(&mut self.node) });
     }
 }
