@@ -11,6 +11,11 @@ profile: [adult]        # several share the duration equally
 model: null             # a file from `adapta learn`; null is the built-in model
 min_pass_rate: 100      # percent
 
+patient:
+  kind: paper           # paper, measured, joint or replay
+  records: []           # for replay: folders or archives, as `adapta learn` takes them
+  hour: 10s             # for replay: how long an hour of a stay lasts
+
 # The ranges are the SA-BSN's. `record` says where `learn` finds the vital, `step` how often its
 # chain moves, `noise` what a simulated BSN injects, and `wire` what a live BSN calls it.
 vitals:
@@ -52,6 +57,7 @@ vitals:
     unit: mmHg
     ranges: { low: [0, 80], medium-above: [80, 90], high-above: [90, 300] }
     record: { column: NIDiasABP, plausible: [1, 300] }
+    below: systolic
     step: 10s
     weighted: true
     noise: { amplitude: 0.1, first: 18, every: 120 }

@@ -22,6 +22,8 @@ ARGUMENTS = {
     "baseline": "true turns adaptation off",
     "profile": "the patient's profile, or several with commas between",
     "model": "a model from `adapta learn`",
+    "patient": "paper, measured, joint or replay",
+    "records": "the stays to replay",
     "attach": "sensors or patient",
     "min_pass_rate": "the percentage of cases that must pass",
     "duration": "such as 90, 10m or 2h",

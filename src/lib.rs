@@ -15,4 +15,5 @@ pub mod link;
 pub mod patient;
 pub mod report;
 pub mod session;
+pub mod study;
 pub mod text;

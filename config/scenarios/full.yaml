@@ -1,6 +1,8 @@
 # Six sensors and all three adaptations, tested both periodically and on demand.
 format: 1
 profile: [adult, obesity-3]
+patient:
+  kind: joint
 bsn:
   instant_recharge: false
 test:

@@ -1,15 +1,22 @@
-use std::path::PathBuf;
+use std::{
+    path::{Path, PathBuf},
+    rc::Rc,
+};
 
 use anyhow::{Context, Result, ensure};
 
 use super::progress;
 use crate::{
     exit::Exit,
-    field::{self, Records},
+    field::{self, Counts, Records, Rules},
+    patient::{self, Scores},
     report,
     session::Layers,
     text,
 };
+
+/// One stay in this many is held out for scoring.
+const HELD_OUT: usize = 5;
 
 /// Learn Markov patients from ICU records
 #[derive(clap::Args)]
@@ -18,7 +25,7 @@ pub struct Learn {
     /// Records in the PhysioNet 2012 form: files, folders, or .tar.gz, .tar and .zip archives
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// Where to write the model
+    /// Where to write the model; its report goes beside it, as .html
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// A YAML file with other vitals, ranges or profiles
@@ -27,30 +34,63 @@ pub struct Learn {
     /// Whose data this is, to keep in the model
     #[arg(long, value_name = "TEXT")]
     credit: Option<String>,
+    /// Also score each kind of patient, on a fifth of the stays with a model of the rest
+    #[arg(long)]
+    score: bool,
 }
 
 impl Learn {
     pub fn execute(self) -> Result<Exit> {
         let layers =
             self.config.iter().try_fold(Layers::default(), |layers, file| layers.file(file))?;
-        let session = layers.session();
-        let records = Records::find(&self.data)?;
-        // A slip such as `--out *.txt` must not cost a record.
-        let replaceable = |old: String| old.is_empty() || old.trim_start().starts_with('{');
+        let (rules, page) = (layers.session().field_rules(), self.out.with_extension("html"));
         ensure!(
-            !self.out.exists() || text::read(&self.out).is_ok_and(replaceable),
-            "{} exists and is not a model; name another file",
-            self.out.display()
+            page != self.out,
+            "a model is JSON, and its report takes the name {}",
+            page.display()
         );
-        let bar = progress::bar("Learning", records.bytes());
-        let mut learned =
-            field::learn(&records, &session.vitals, &session.profiles, session.body, &bar)?;
-        drop(bar);
-        learned.model.credit = self.credit;
-        report::write_whole(&self.out, &learned.model.to_json()?)
-            .with_context(|| format!("cannot write {}", self.out.display()))?;
-        anstream::print!("{}", report::describe_learning(&learned, &session.vitals));
-        anstream::println!("\nThe model is in {}", self.out.display());
+        check_replaceable(&self.out, "\"profiles\"", "a model")?;
+        check_replaceable(&page, report::GENERATOR, "a report")?;
+
+        let records = Records::find(&self.data)?;
+        let (mut model, omissions) =
+            field::learn(&records, rules, &progress::bar("Learning", records.bytes()))?;
+        model.credit = self.credit;
+        let scores = self.score.then(|| score(&records, rules)).transpose()?;
+        for (path, contents) in
+            [(&page, report::model_page(&model, scores.as_ref())?), (&self.out, model.to_json()?)]
+        {
+            report::write_whole(path, &contents)
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        anstream::print!(
+            "{}",
+            report::describe_learning(&model, &omissions, scores.as_ref(), rules.vitals)
+        );
+        anstream::println!(
+            "\nThe model is in {}, and its report in {}",
+            self.out.display(),
+            page.display()
+        );
         Ok(Exit::Success)
     }
+}
+
+/// A slip such as `--out *.txt` must not cost a record.
+fn check_replaceable(path: &Path, mark: &str, what: &str) -> Result<()> {
+    let ours = || text::read(path).is_ok_and(|old| old.is_empty() || old.contains(mark));
+    ensure!(
+        !path.exists() || path.is_file() && ours(),
+        "{} exists and is not {what}; name another file",
+        path.display()
+    );
+    Ok(())
+}
+
+fn score(records: &Records, rules: Rules) -> Result<Scores> {
+    let (mut training, mut unseen) = (Counts::new(rules.vitals, rules.profiles), Vec::new());
+    for (number, stay) in field::stays(records, rules)?.into_iter().enumerate() {
+        if number % HELD_OUT == 0 { unseen.push(Rc::new(stay)) } else { training.add(&stay) }
+    }
+    patient::score(&training.model(), &unseen, rules.vitals, rules.profiles)
 }

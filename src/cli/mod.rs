@@ -1,5 +1,6 @@
 //! The command line.
 
+mod experiment;
 mod learn;
 #[cfg(feature = "ros2")]
 pub mod node;
@@ -19,6 +20,7 @@ use crate::exit::Exit;
 #[command(name = "adapta", version, after_help = EXIT_CODES)]
 enum Command {
     Run(run::Run),
+    Experiment(experiment::Experiment),
     Learn(learn::Learn),
 }
 
@@ -33,6 +35,7 @@ pub fn main() -> ExitCode {
     let command = Command::parse();
     conclude(|| match command {
         Command::Run(run) => run.execute(),
+        Command::Experiment(experiment) => experiment.execute(),
         Command::Learn(learn) => learn.execute(),
     })
 }

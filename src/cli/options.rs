@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::{
     domain::Time,
+    patient::Kind,
     session::{Attach, Layers, Target},
 };
 
@@ -26,6 +27,12 @@ pub struct Options {
     /// A model from `adapta learn` [default: built in, from PhysioNet/CinC Challenge 2012]
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
+    /// The kind of patient [default: joint in `full`, else paper]
+    #[arg(long, value_name = "KIND")]
+    pub patient: Option<Kind>,
+    /// Replay the stays in these folders or archives
+    #[arg(long, value_delimiter = ',', value_name = "DATA,...")]
+    pub records: Vec<PathBuf>,
     /// What the tester plays [default: patient when simulated, sensors when live]
     #[arg(long)]
     pub attach: Option<Attach>,
@@ -65,11 +72,16 @@ impl Options {
             layers = layers.file(file)?;
         }
         let profiles: Vec<_> = self.profile.iter().map(|name| name.trim()).collect();
+        let absolute =
+            |path: &PathBuf| std::path::absolute(path).map(|it| it.display().to_string());
+        let records = self.records.iter().map(absolute).collect::<Result<Vec<_>, _>>()?;
+        let records = Some(records).filter(|records| !records.is_empty());
         let mut given = json!({
             "target": self.target,
             "baseline": self.baseline.then_some(true),
             "profile": (!profiles.is_empty()).then_some(profiles),
-            "model": self.model.as_ref().map(std::path::absolute).transpose()?.map(|it| it.display().to_string()),
+            "model": self.model.as_ref().map(absolute).transpose()?,
+            "patient": { "kind": self.patient.or(records.as_ref().map(|_| Kind::Replay)), "records": records },
             "attach": self.attach,
             "min_pass_rate": self.min_pass_rate.map(|rate| if rate.is_finite() { json!(rate) } else { json!(rate.to_string()) }),
             "duration": self.duration,

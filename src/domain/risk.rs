@@ -38,6 +38,11 @@ impl Level {
         Self::from_repr(exceeded).filter(|_| !status.is_nan())
     }
 
+    /// 0 to 4, and 5 for off the scale.
+    pub fn number(level: Option<Self>) -> u8 {
+        level.map_or(Self::VARIANTS.len() as u8, |level| level as u8)
+    }
+
     pub fn name(level: Option<Self>) -> &'static str {
         level.map_or("off-scale", Into::into)
     }

@@ -79,7 +79,14 @@ impl From<Time> for Duration {
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        humantime::format_duration((*self).into()).fmt(f)
+        // Days and months would hide the hours that the user asked for.
+        const HOUR: u64 = Time::from_secs(3600).0;
+        let rest = humantime::format_duration(Self(self.0 % HOUR).into());
+        match (self.0 / HOUR, self.0 % HOUR) {
+            (0, _) => rest.fmt(f),
+            (hours, 0) => write!(f, "{hours}h"),
+            (hours, _) => write!(f, "{hours}h {rest}"),
+        }
     }
 }
 

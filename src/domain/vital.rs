@@ -24,6 +24,8 @@ pub struct Vital {
     /// Whether the profile's weight applies.
     #[serde(default)]
     pub weighted: bool,
+    /// A vital that this one stays below in a joint patient.
+    pub below: Option<String>,
     pub noise: Option<Noise>,
     pub wire: Option<Wire>,
 }
@@ -79,7 +81,6 @@ pub struct Wire {
     Display,
     FromRepr,
     IntoStaticStr,
-    VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -92,7 +93,9 @@ pub enum State {
 }
 
 impl State {
-    pub const COUNT: usize = Self::VARIANTS.len();
+    pub const COUNT: usize = 5;
+    pub const ALL: [Self; Self::COUNT] =
+        [Self::HighBelow, Self::MediumBelow, Self::Low, Self::MediumAbove, Self::HighAbove];
 
     pub fn label(self) -> Label {
         Label::VARIANTS[(self as usize).abs_diff(Self::Low as usize)]
@@ -147,7 +150,7 @@ impl Ranges {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (State, Range)> {
-        State::VARIANTS.iter().filter_map(|&state| Some((state, self.get(state)?)))
+        State::ALL.into_iter().filter_map(|state| Some((state, self.get(state)?)))
     }
 
     /// The state of any value. Neighbouring states meet where the upper one begins, a value on
@@ -174,7 +177,7 @@ impl TryFrom<BTreeMap<State, Range>> for Ranges {
                 return Err(format!("`{lower}` ends at {end}, after `{upper}` begins at {start}"));
             }
         }
-        Ok(Self(std::array::from_fn(|index| ranges.get(&State::VARIANTS[index]).copied())))
+        Ok(Self(State::ALL.map(|state| ranges.get(&state).copied())))
     }
 }
 

@@ -1,180 +1,112 @@
 use std::{
     collections::{BTreeMap, HashSet},
-    hash::{DefaultHasher, Hash, Hasher},
     sync::Mutex,
 };
 
 use anyhow::{Result, bail, ensure};
 use indicatif::ProgressBar;
-use strum::VariantArray;
 
-use super::{Body, Chain, LeftOut, Matrix, Model, ProfileModel, Records, Stay, stay::Parser};
-use crate::domain::{Profiles, State, Vitals};
+use super::{Body, Counts, LeftOut, Model, Records, Stay, parse::Parser};
+use crate::domain::{Profiles, Vitals};
 
-pub struct Learned {
-    pub model: Model,
-    pub left_out: BTreeMap<LeftOut, u64>,
-    /// The files that are not records.
-    pub skipped: Vec<String>,
+/// How to read records, and how to group their stays.
+#[derive(Clone, Copy)]
+pub struct Rules<'a> {
+    pub vitals: &'a Vitals,
+    pub profiles: &'a Profiles,
+    pub body: Body,
+}
+
+/// What the records held that is not in the model.
+#[derive(Default)]
+pub struct Omissions {
+    pub counts: BTreeMap<LeftOut, u64>,
+    /// The first by name of the files that are not records.
+    pub skipped: Option<String>,
+}
+
+impl Omissions {
+    fn note(&mut self, why: LeftOut, count: u64) {
+        if count > 0 {
+            *self.counts.entry(why).or_default() += count;
+        }
+    }
 }
 
 /// Counts, for each profile, how often each vital went from one state to another.
 pub fn learn(
     records: &Records,
-    vitals: &Vitals,
-    profiles: &Profiles,
-    body: Body,
+    rules: Rules,
     progress: &ProgressBar,
-) -> Result<Learned> {
-    let tally = Mutex::new(Tally::new(vitals, profiles));
-    let locked = || tally.lock().expect("no thread panics while counting");
+) -> Result<(Model, Omissions)> {
+    let mut counts = Counts::new(rules.vitals, rules.profiles);
+    let omissions = read(records, rules, progress, |stay| counts.add(&stay))?;
+    for (vital, (name, settings)) in rules.vitals.iter().enumerate() {
+        let implausible =
+            omissions.counts.get(&LeftOut::Implausible { vital }).copied().unwrap_or(0);
+        let all = implausible + counts.values(vital);
+        ensure!(
+            implausible <= 10 + counts.values(vital),
+            "{implausible} of {all} values of {name} are implausible: are they in {}?",
+            settings.unit,
+        );
+    }
+    Ok((counts.model(), omissions))
+}
+
+/// Every stay, in an order that depends on nothing but the stays.
+pub fn stays(records: &Records, rules: Rules) -> Result<Vec<Stay>> {
+    let mut stays = Vec::new();
+    read(records, rules, &ProgressBar::hidden(), |mut stay| {
+        stay.samples.shrink_to_fit();
+        stays.push(stay);
+    })?;
+    stays.sort_by_cached_key(Stay::fingerprint);
+    Ok(stays)
+}
+
+/// Passes each stay on once, in no fixed order.
+fn read(
+    records: &Records,
+    rules: Rules,
+    progress: &ProgressBar,
+    take: impl FnMut(Stay) + Send,
+) -> Result<Omissions> {
+    let shared = Mutex::new((take, Omissions::default(), HashSet::new(), false));
     records.visit(progress, || {
-        let mut parser = Parser::new(vitals, body);
+        let (mut parser, shared) = (Parser::new(rules.vitals, rules.body), &shared);
         move |name: &str, bytes: &[u8]| {
-            match parser.parse(bytes)? {
-                Some(stay) => {
-                    let (fingerprint, counts) = (fingerprint(&stay), Group::of(&stay, vitals));
-                    locked().add(&stay, fingerprint, &counts);
+            let stay = parser.parse(bytes)?.map(|stay| (stay.fingerprint(), stay));
+            let (take, omissions, seen, found) =
+                &mut *shared.lock().expect("no thread panics while counting");
+            match stay {
+                None => {
+                    omissions.note(LeftOut::NotARecord, 1);
+                    omissions.skipped =
+                        omissions.skipped.take().into_iter().chain([name.to_owned()]).min();
                 }
-                None => locked().skipped.push(name.to_owned()),
+                // As when a folder lies beside the archive that it came from.
+                Some((fingerprint, stay)) if stay.id.is_some() && !seen.insert(fingerprint) => {
+                    omissions.note(LeftOut::RepeatedStay, 1);
+                }
+                Some((_, stay)) => {
+                    let homeless = !rules.profiles.values().any(|it| it.includes(&stay.admission));
+                    omissions.note(LeftOut::NoProfile, homeless.into());
+                    omissions.note(LeftOut::NoBmi, stay.admission.bmi.is_none().into());
+                    omissions.note(LeftOut::NoSeries, stay.samples.is_empty().into());
+                    stay.left_out.iter().for_each(|(&why, &count)| omissions.note(why, count));
+                    *found = true;
+                    take(stay);
+                }
             }
             Ok(())
         }
     })?;
-    locked().finish()
-}
-
-/// Tells a stay that was given twice, as when a folder lies beside its archive.
-fn fingerprint(stay: &Stay) -> Option<u64> {
-    let mut hasher = DefaultHasher::new();
-    let sum: f64 = stay.samples.iter().map(|sample| sample.value).sum();
-    (stay.id?.to_bits(), stay.samples.len(), sum.to_bits()).hash(&mut hasher);
-    Some(hasher.finish())
-}
-
-/// The counts of some stays.
-#[derive(Clone)]
-struct Group {
-    patients: u64,
-    transitions: Vec<Matrix<u64>>,
-}
-
-impl Group {
-    fn new(vitals: &Vitals) -> Self {
-        Self { patients: 0, transitions: vec![Matrix::default(); vitals.len()] }
+    match shared.into_inner().expect("no thread panics while counting") {
+        (_, omissions, _, true) => Ok(omissions),
+        (_, Omissions { skipped: Some(file), .. }, ..) => {
+            bail!("found no record: {file} lacks the header `Time,Parameter,Value`")
+        }
+        _ => bail!("found no files to learn from"),
     }
-
-    fn of(stay: &Stay, vitals: &Vitals) -> Self {
-        let mut group = Self { patients: 1, ..Self::new(vitals) };
-        let mut states = vec![None; vitals.len()];
-        for sample in &stay.samples {
-            let to = vitals[sample.vital].ranges.state_of(sample.value);
-            if let Some(from) = states[sample.vital].replace(to) {
-                group.transitions[sample.vital][from as usize][to as usize] += 1;
-            }
-        }
-        group
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.patients += other.patients;
-        let cells = self.transitions.as_flattened_mut().as_flattened_mut();
-        for (sum, count) in cells.iter_mut().zip(other.transitions.as_flattened().as_flattened()) {
-            *sum += count;
-        }
-    }
-}
-
-struct Tally<'a> {
-    vitals: &'a Vitals,
-    profiles: &'a Profiles,
-    everyone: Group,
-    groups: Vec<Group>,
-    seen: HashSet<u64>,
-    values: Vec<u64>,
-    left_out: BTreeMap<LeftOut, u64>,
-    skipped: Vec<String>,
-}
-
-impl<'a> Tally<'a> {
-    fn new(vitals: &'a Vitals, profiles: &'a Profiles) -> Self {
-        Self {
-            vitals,
-            profiles,
-            everyone: Group::new(vitals),
-            groups: vec![Group::new(vitals); profiles.len()],
-            seen: HashSet::new(),
-            values: vec![0; vitals.len()],
-            left_out: BTreeMap::new(),
-            skipped: Vec::new(),
-        }
-    }
-
-    fn leave_out(&mut self, why: LeftOut, count: u64) {
-        if count > 0 {
-            *self.left_out.entry(why).or_default() += count;
-        }
-    }
-
-    fn add(&mut self, stay: &Stay, fingerprint: Option<u64>, counts: &Group) {
-        if fingerprint.is_some_and(|fingerprint| !self.seen.insert(fingerprint)) {
-            return self.leave_out(LeftOut::RepeatedStay, 1);
-        }
-        self.everyone.add(counts);
-        let mut homeless = true;
-        for (profile, group) in self.profiles.values().zip(&mut self.groups) {
-            if profile.includes(&stay.admission) {
-                group.add(counts);
-                homeless = false;
-            }
-        }
-        stay.samples.iter().for_each(|sample| self.values[sample.vital] += 1);
-        stay.left_out.iter().for_each(|(&why, &count)| self.leave_out(why, count));
-        self.leave_out(LeftOut::NoProfile, homeless.into());
-        self.leave_out(LeftOut::NoBmi, stay.admission.bmi.is_none().into());
-        self.leave_out(LeftOut::NoSeries, stay.samples.is_empty().into());
-    }
-
-    fn finish(&mut self) -> Result<Learned> {
-        self.skipped.sort();
-        self.leave_out(LeftOut::NotARecord, self.skipped.len() as u64);
-        if let (0, Some(file)) = (self.everyone.patients, self.skipped.first()) {
-            bail!("found no record: {file} lacks the header `Time,Parameter,Value`");
-        }
-        ensure!(self.everyone.patients > 0, "found no files to learn from");
-        for (vital, name) in self.vitals.keys().enumerate() {
-            let implausible =
-                self.left_out.get(&LeftOut::Implausible { vital }).copied().unwrap_or(0);
-            ensure!(
-                implausible <= 10 + self.values[vital],
-                "{implausible} of {} values of {name} are implausible: are they in {}?",
-                implausible + self.values[vital],
-                self.vitals[vital].unit,
-            );
-        }
-        let profiles = self.profiles.keys().zip(&self.groups).map(|(name, group)| {
-            let chains = self.vitals.keys().enumerate().map(|(vital, name)| {
-                (name.clone(), chain(group.transitions[vital], &self.everyone.transitions[vital]))
-            });
-            (
-                name.clone(),
-                ProfileModel { patients: Some(group.patients), chains: chains.collect() },
-            )
-        });
-        let model = Model {
-            format: Model::FORMAT,
-            credit: None,
-            stays: self.everyone.patients,
-            ranges: self.vitals.iter().map(|(name, vital)| (name.clone(), vital.ranges)).collect(),
-            profiles: profiles.collect(),
-        };
-        Ok(Learned { model, left_out: self.left_out.clone(), skipped: self.skipped.clone() })
-    }
-}
-
-fn chain(counts: Matrix<u64>, everyone: &Matrix<u64>) -> Chain {
-    let none = [0; State::COUNT];
-    let borrowed = State::VARIANTS.iter().map(|&state| (state, everyone[state as usize]));
-    let borrowed = borrowed.filter(|&(state, row)| counts[state as usize] == none && row != none);
-    Chain { counts, borrowed: borrowed.collect(), ..Chain::default() }
 }

@@ -3,10 +3,9 @@ use std::{collections::BTreeMap, path::Path};
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use strum::VariantArray;
 
 use crate::{
-    domain::{Ranges, State},
+    domain::{Range, Ranges, State},
     text,
 };
 
@@ -26,10 +25,34 @@ pub struct Model {
     pub credit: Option<String>,
     #[serde(default)]
     pub stays: u64,
-    /// The states that the counts refer to.
-    #[serde(default)]
-    pub ranges: IndexMap<String, Ranges>,
     pub profiles: IndexMap<String, ProfileModel>,
+    #[serde(default)]
+    pub vitals: IndexMap<String, VitalModel>,
+}
+
+/// What all profiles share about a vital.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VitalModel {
+    /// The states that the counts refer to.
+    pub ranges: Ranges,
+    /// What was measured in each state.
+    pub values: BTreeMap<State, Histogram>,
+    /// The vital's moves, counted apart for each state that another vital was in.
+    pub beside: IndexMap<String, [Matrix<u64>; State::COUNT]>,
+}
+
+pub const BINS: usize = 32;
+
+/// Counts of values in equal parts of a range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Histogram(pub [u64; BINS]);
+
+impl Histogram {
+    /// A value outside the range counts in the nearest part.
+    pub fn bin(range: Range, value: f64) -> usize {
+        (((value - range.min) / range.width() * BINS as f64) as usize).min(BINS - 1)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,7 +137,7 @@ impl Chain {
 
     fn check(&self) -> Result<()> {
         let Some(rows) = self.probabilities else { return Ok(()) };
-        for (from, row) in State::VARIANTS.iter().zip(rows) {
+        for (from, row) in State::ALL.iter().zip(rows) {
             let sum: f64 = row.iter().sum();
             let reached = *from == State::Low || rows.iter().any(|row| row[*from as usize] > 0.0);
             if let Some(negative) = row.iter().find(|&&probability| probability < 0.0) {

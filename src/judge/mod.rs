@@ -12,7 +12,7 @@ use serde::Deserialize;
 use self::strategy::Windows;
 pub use self::{
     oracle::Oracles,
-    tally::{Count, Situation, Tally},
+    tally::{Count, Rate, Situation, Tally},
     watchdog::{Silence, Watchdog},
 };
 use crate::domain::{

@@ -37,6 +37,20 @@ impl Count {
     }
 }
 
+/// A count with its pass rate, as summaries store it.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Rate {
+    #[serde(flatten)]
+    pub count: Count,
+    pub ptcr: Option<f64>,
+}
+
+impl From<Count> for Rate {
+    fn from(count: Count) -> Self {
+        Self { count, ptcr: count.ptcr() }
+    }
+}
+
 /// The cases of a session, counted. Its size does not depend on their number.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {

@@ -1,22 +1,63 @@
-//! A simulated patient, whose vitals follow the chains of a profile.
+//! A simulated patient, whose vitals follow the chains of a profile or replay real stays.
 
-use std::rc::Rc;
+mod chains;
+mod replay;
+mod score;
+mod values;
 
-use anyhow::{Context, Result, ensure};
-use rand::RngExt;
-use strum::VariantArray;
+use std::{path::PathBuf, rc::Rc};
 
-use crate::{
-    domain::{Generator, Observation, Range, Ranges, Seed, State, Time, Vitals},
-    field::{Matrix, Model},
-    text,
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+pub use self::score::{Scores, score};
+use self::{
+    chains::{Chains, Walk},
+    replay::Replay,
 };
+use crate::{
+    domain::{Observation, Profile, Range, Seed, State, Time, Vitals},
+    field::{Model, Stay},
+};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub kind: Kind,
+    pub records: Vec<PathBuf>,
+    pub hour: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    /// Independent chains, and values drawn evenly from each state's range
+    Paper,
+    /// Independent chains, and values as they were measured in each state
+    Measured,
+    /// Measured values, in chains that move together
+    Joint,
+    /// Real stays from --records, one after another
+    Replay,
+}
+
+/// What a patient is made from.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Model(&'a Model, Kind),
+    /// With how long an hour of a stay lasts.
+    Stays(&'a [Rc<Stay>], Time),
+}
 
 /// A part of a session with one profile.
 pub struct Episode<'a> {
     pub start: Time,
-    /// The profile's position in the configuration, and its name.
-    pub profile: (usize, &'a str),
+    /// The profile's position in the configuration.
+    pub index: usize,
+    pub name: &'a str,
+    pub profile: &'a Profile,
 }
 
 #[derive(Clone)]
@@ -24,68 +65,90 @@ pub struct Patient {
     timeline: Rc<[Phase]>,
     /// How many phases have begun.
     begun: usize,
-    vitals: Vec<Course>,
+    course: Option<Course>,
+    signs: Vec<Sign>,
+    draws: Rc<[Seed]>,
 }
 
 struct Phase {
     start: Time,
     profile: usize,
-    chains: Vec<Matrix<f64>>,
+    course: Course,
+}
+
+/// What moves the vitals of one patient.
+#[derive(Clone)]
+enum Course {
+    Walk(Walk),
+    Replay(Replay),
 }
 
 /// Where one vital stands.
-#[derive(Clone)]
-struct Course {
-    ranges: Ranges,
-    step: Time,
+#[derive(Clone, Copy)]
+struct Sign {
     state: State,
-    range: Range,
-    due: Time,
-    steps: Generator,
-    values: Seed,
+    /// Each reading is drawn from these. Only for the paper's patient is it more than one value.
+    values: Range,
+}
+
+impl Sign {
+    fn at(state: State, value: f64) -> Self {
+        Self { state, values: Range { min: value, max: value } }
+    }
 }
 
 impl Patient {
-    pub fn new(model: &Model, vitals: &Vitals, episodes: &[Episode], seed: Seed) -> Result<Self> {
-        let timeline = episodes.iter().map(|episode| Phase::new(model, vitals, episode));
-        let courses = vitals.iter().map(|(name, vital)| Course {
-            ranges: vital.ranges,
-            step: vital.step,
-            state: State::Low,
-            range: vital.ranges.get(State::Low).expect("every vital has a low range"),
-            due: Time::NEVER,
-            steps: seed.named("steps").named(name).generator(),
-            values: seed.named("values").named(name),
+    pub fn new(origin: Origin, vitals: &Vitals, episodes: &[Episode], seed: Seed) -> Result<Self> {
+        let timeline = episodes.iter().zip(0..).map(|(episode, number)| {
+            let seed = seed.named("course").numbered(number);
+            let course = match origin {
+                Origin::Model(model, kind) => Course::Walk(Walk::new(
+                    Chains::new(model, kind, vitals, episode.name)?,
+                    vitals,
+                    episode.start,
+                    seed,
+                )),
+                Origin::Stays(stays, hour) => {
+                    Course::Replay(Replay::new(stays, hour, vitals, episode, seed)?)
+                }
+            };
+            Ok(Phase { start: episode.start, profile: episode.index, course })
         });
-        Ok(Self { timeline: timeline.collect::<Result<_>>()?, begun: 0, vitals: courses.collect() })
+        Ok(Self {
+            timeline: timeline.collect::<Result<_>>()?,
+            begun: 0,
+            course: None,
+            signs: vec![Sign::at(State::Low, 0.0); vitals.len()],
+            draws: vitals.keys().map(|name| seed.named("values").named(name)).collect(),
+        })
     }
 
     /// When the patient next changes.
     pub fn due(&self) -> Time {
         let phase = self.timeline.get(self.begun).map_or(Time::NEVER, |phase| phase.start);
-        self.vitals.iter().map(|course| course.due).fold(phase, Time::min)
+        match &self.course {
+            Some(Course::Walk(walk)) => walk.due().min(phase),
+            Some(Course::Replay(replay)) => replay.due().min(phase),
+            None => phase,
+        }
     }
 
     /// Makes the changes that are due next.
     pub fn step(&mut self, mut report: impl FnMut(&Observation)) {
-        let now = self.due();
+        let (now, before) = (self.due(), self.signs.clone());
         let admitted = self.timeline.get(self.begun).filter(|phase| phase.start == now);
         if let Some(phase) = admitted {
-            self.begun += 1;
+            (self.begun, self.course) = (self.begun + 1, Some(phase.course.clone()));
             report(&Observation::Profile(phase.profile));
         }
-        let chains = &self.timeline[self.begun - 1].chains;
-        for (sensor, course) in self.vitals.iter_mut().enumerate() {
-            let state = match admitted {
-                Some(_) => State::Low,
-                None if course.due == now => course.next_state(&chains[sensor]),
-                None => continue,
-            };
-            course.due = now + course.step;
-            if admitted.is_some() || state != course.state {
-                (course.state, course.range) =
-                    (state, course.ranges.get(state).unwrap_or(course.range));
-                report(&Observation::State { sensor, state });
+        match &mut self.course {
+            Some(Course::Walk(walk)) => walk.step(now, &mut self.signs),
+            Some(Course::Replay(replay)) => replay.step(now, &mut self.signs),
+            None => {}
+        }
+        for (sensor, (sign, before)) in self.signs.iter().zip(before).enumerate() {
+            if admitted.is_some() || sign.state != before.state {
+                report(&Observation::State { sensor, state: sign.state });
             }
         }
     }
@@ -97,52 +160,29 @@ impl Patient {
         }
     }
 
-    /// A fresh draw from the range of the vital's state. It depends on the time and not on earlier
-    /// calls, so every BSN meets the same patient, however often it asks.
+    /// A reading depends on the time and not on earlier calls, so every BSN meets the same
+    /// patient, however often it asks.
     #[inline]
     pub fn value(&self, now: Time, sensor: usize) -> f64 {
-        let course = &self.vitals[sensor];
-        course.range.at(course.values.numbered(now.nanos()).unit())
+        self.signs[sensor].values.at(self.draws[sensor].numbered(now.nanos()).unit())
     }
 }
 
-impl Course {
-    fn next_state(&mut self, chain: &Matrix<f64>) -> State {
-        let mut draw: f64 = self.steps.random();
-        let next = chain[self.state as usize].iter().position(|probability| {
-            draw -= probability;
-            draw < 0.0
-        });
-        next.and_then(State::from_repr).unwrap_or(self.state)
+/// The position at which a draw from `[0, 1)` falls among probabilities that add up to 1, and
+/// how far into that position's share.
+fn pick(probabilities: &[f64], mut draw: f64) -> (usize, f64) {
+    let mut picked = (0, 0.0);
+    for (position, &probability) in probabilities.iter().enumerate().filter(|(_, it)| **it > 0.0) {
+        picked = (position, (draw / probability).min(1.0));
+        draw -= probability;
+        if draw < 0.0 {
+            break;
+        }
     }
+    picked
 }
 
-impl Phase {
-    fn new(model: &Model, vitals: &Vitals, episode: &Episode) -> Result<Self> {
-        let (profile, name) = episode.profile;
-        let known = || model.profiles.iter().filter(|(_, profile)| profile.patients != Some(0));
-        let (_, learned) = known().find(|(known, _)| *known == name).with_context(|| {
-            let known = text::list(known().map(|(name, _)| name));
-            format!("the model has no patient of the profile `{name}`, only of: {known}")
-        })?;
-        let chains = vitals.iter().map(|(vital, settings)| {
-            if !settings.enabled {
-                return Ok(Matrix::default());
-            }
-            let chain = learned.chains.get(vital);
-            let chain =
-                chain.with_context(|| format!("the model has no chain of {vital} for {name}"))?;
-            let rows: Matrix<f64> = std::array::from_fn(|from| chain.row(State::VARIANTS[from]));
-            for (from, _) in settings.ranges.iter() {
-                for (&to, probability) in State::VARIANTS.iter().zip(rows[from as usize]) {
-                    ensure!(
-                        probability == 0.0 || settings.ranges.get(to).is_some(),
-                        "the model takes {vital} of {name} to `{to}`, for which it has no range"
-                    );
-                }
-            }
-            Ok(rows)
-        });
-        Ok(Self { start: episode.start, profile, chains: chains.collect::<Result<_>>()? })
-    }
+fn normalised<const N: usize>(weights: [f64; N]) -> [f64; N] {
+    let sum: f64 = weights.iter().sum();
+    weights.map(|weight| weight / sum)
 }

@@ -1,12 +1,18 @@
-//! What a session leaves behind: its folder, and its summary in the terminal.
+//! What a command leaves behind: its folder, its pages, and its summary in the terminal.
 
 mod folder;
+mod junit;
+mod page;
 mod recorder;
+mod study;
 mod summary;
 mod tables;
 mod terminal;
+mod timeline;
 
 pub use folder::{Folder, write_whole};
+pub use page::{GENERATOR, model_page};
 pub use recorder::{Ending, Recorder};
+pub use study::{write_sessions, write_study};
 pub use summary::{Summary, Verdict};
 pub use terminal::describe_learning;

@@ -2,9 +2,15 @@ use std::{path::Path, time::Instant};
 
 use anyhow::Result;
 
-use super::{Folder, Summary, tables::Table, terminal};
+use super::{
+    Folder, Summary, junit,
+    page::{self, Notes},
+    tables::Table,
+    terminal,
+    timeline::Timeline,
+};
 use crate::{
-    domain::{Observation, Observer, Time},
+    domain::{Adaptation, Change, Observation, Observer, Time},
     exit::Exit,
     judge::{Case, Judge},
     session::{Layers, Session},
@@ -29,6 +35,8 @@ pub struct Recorder {
     profile: String,
     cases: Option<Table>,
     adaptations: Table,
+    timeline: Timeline,
+    notes: Notes,
     started: Instant,
 }
 
@@ -46,6 +54,8 @@ impl Recorder {
             profile: String::new(),
             cases: write_cases.then(|| Table::cases(&folder, &session)).transpose()?,
             adaptations: Table::adaptations(&folder)?,
+            timeline: Timeline::new(session.vitals.len()),
+            notes: Notes::default(),
             session,
             folder,
             started: Instant::now(),
@@ -59,18 +69,43 @@ impl Recorder {
 
     #[inline(always)]
     pub fn record(&mut self, now: Time, observation: &Observation) -> Option<Case> {
-        match observation {
-            Observation::Profile(profile) => {
-                self.profile.clone_from(&self.session.profiles.keys()[*profile])
-            }
-            Observation::Adaptation(it) => self.adaptations.add_adaptation(now, it, &self.session),
-            _ => {}
+        if let Observation::Profile(_) | Observation::Adaptation(_) = observation {
+            self.note(now, observation);
         }
+        self.timeline.observe(now, observation);
         let case = self.judge.observe(now, observation)?;
+        self.timeline.add_case(&case);
         if let Some(cases) = &mut self.cases {
             cases.add_case(&case, &self.profile, self.session.vitals.len());
         }
         Some(case)
+    }
+
+    fn note(&mut self, now: Time, observation: &Observation) {
+        let Session { vitals, profiles, .. } = &self.session;
+        match observation {
+            Observation::Profile(profile) => {
+                self.profile.clone_from(&profiles.keys()[*profile]);
+                self.notes.profiles.extend(
+                    (self.notes.profiles.len() < Notes::MOST).then(|| (now, self.profile.clone())),
+                );
+            }
+            Observation::Adaptation(adaptation) => {
+                let Adaptation { trigger, change } = **adaptation;
+                let time = zmij::Buffer::new().format(now.secs()).to_owned();
+                let row = [
+                    time,
+                    trigger.describe(vitals, profiles),
+                    Change::OBJECTS[change.object()].into(),
+                    change.describe(vitals),
+                ];
+                self.adaptations.add(&row);
+                self.notes
+                    .adaptations
+                    .extend((self.notes.adaptations.len() < Notes::MOST).then_some(row));
+            }
+            _ => {}
+        }
     }
 
     /// Puts what was judged so far on disk.
@@ -85,6 +120,16 @@ impl Recorder {
     pub fn finish(mut self, ending: &Ending) -> Result<Exit> {
         self.flush()?;
         let summary = Summary::new(&self.session, &self.judge, ending, self.started.elapsed());
+        self.timeline.finish(ending.reached);
+        let page = page::session_page(
+            &summary,
+            &self.session,
+            &self.judge.tally,
+            &self.timeline,
+            &self.notes,
+        )?;
+        self.folder.write("report.html", &page)?;
+        self.folder.write("junit.xml", &junit::of_session(&summary)?)?;
         self.folder.write_summary(&summary)?;
         anstream::print!("{}", terminal::describe_session(&summary, &self.folder.path));
         Ok(summary.verdict.into())

@@ -7,7 +7,7 @@ use super::{Ending, Folder};
 use crate::{
     domain::{Change, InputSource, Level, Seed, Time},
     exit::Exit,
-    judge::{Count, Judge, Silence},
+    judge::{Count, Judge, Rate, Silence},
     session::{Attach, Session, Target},
     text::count,
 };
@@ -58,19 +58,6 @@ pub struct Summary {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Rate {
-    #[serde(flatten)]
-    pub count: Count,
-    pub ptcr: Option<f64>,
-}
-
-impl From<Count> for Rate {
-    fn from(count: Count) -> Self {
-        Self { count, ptcr: count.ptcr() }
-    }
-}
-
 #[derive(Debug, Serialize)]
 pub struct Pairing {
     pub expected: Level,
@@ -86,6 +73,8 @@ pub struct Finding {
     pub stage: &'static str,
     pub message: String,
     pub cases: u64,
+    /// Whether it fails the session, or `min_pass_rate` tolerates it.
+    pub fails: bool,
     /// A session document that shows it again.
     pub replay: &'static str,
 }
@@ -96,7 +85,6 @@ impl Summary {
     pub fn new(session: &Session, judge: &Judge, ending: &Ending, wall: Duration) -> Self {
         let (tally, stall) = (&judge.tally, judge.watchdog.stall());
         let total = tally.total();
-        let (verdict, reason) = decide(session, judge, ending);
         let profiles = tally.by(|profile, _| profile).into_iter().filter_map(|(profile, count)| {
             Some((session.profiles.keys()[profile?].clone(), count.into()))
         });
@@ -109,18 +97,24 @@ impl Summary {
             })
             .collect();
         levels.sort_by_key(|pairing| Reverse(pairing.count.cases));
-        let finding = |check, message, cases| Finding {
+        let finding = |check, message, cases, fails| Finding {
             check,
             stage: "hub",
             message,
             cases,
+            fails,
             replay: Folder::CONFIG,
         };
+        // A silence from which the hub came back is one failure, which a lower bar tolerates.
+        let stall_fails = judge.watchdog.overdue() || session.min_pass_rate == 100.0;
+        let too_few = total.ptcr().is_some_and(|ptcr| ptcr < session.min_pass_rate);
         let findings = [
-            stall.map(|silence| finding("stall", describe_stall(silence), 1)),
             (total.failed() > 0)
-                .then(|| finding("oracle", describe_failures(total), total.failed())),
+                .then(|| finding("oracle", describe_failures(total), total.failed(), too_few)),
+            stall.map(|silence| finding("stall", describe_stall(silence), 1, stall_fails)),
         ];
+        let findings: Vec<_> = findings.into_iter().flatten().collect();
+        let (verdict, reason) = decide(session, judge, &findings, ending);
         Self {
             format: Self::FORMAT,
             verdict,
@@ -142,12 +136,17 @@ impl Summary {
             wall_seconds: wall.as_secs_f64(),
             interrupted: ending.interrupted,
             lost_messages: ending.lost_messages,
-            findings: findings.into_iter().flatten().collect(),
+            findings,
         }
     }
 }
 
-fn decide(session: &Session, judge: &Judge, ending: &Ending) -> (Verdict, String) {
+fn decide(
+    session: &Session,
+    judge: &Judge,
+    findings: &[Finding],
+    ending: &Ending,
+) -> (Verdict, String) {
     let total = judge.tally.total();
     if let Some(error) = &ending.error {
         return (Verdict::CouldNotTest, error.clone());
@@ -158,13 +157,10 @@ fn decide(session: &Session, judge: &Judge, ending: &Ending) -> (Verdict, String
             format!("{} messages were lost", count(ending.lost_messages)),
         );
     }
-    // A silence from which the hub came back is one failure, which a lower bar tolerates.
-    let intolerable = |_: &Silence| judge.watchdog.overdue() || session.min_pass_rate == 100.0;
-    if let Some(silence) = judge.watchdog.stall().filter(intolerable) {
-        return (Verdict::Failed, describe_stall(silence));
+    if let Some(finding) = findings.iter().find(|finding| finding.fails) {
+        return (Verdict::Failed, finding.message.clone());
     }
     match total.ptcr() {
-        Some(ptcr) if ptcr < session.min_pass_rate => (Verdict::Failed, describe_failures(total)),
         _ if ending.interrupted => {
             (Verdict::CouldNotTest, format!("interrupted after {}", whole_seconds(ending.reached)))
         }

@@ -1,15 +1,11 @@
-//! `cases.csv` and `adaptations.csv`, written row by row.
+//! CSV files, written row by row.
 
 use std::{borrow::Cow, fs::File};
 
 use anyhow::Result;
 
 use super::Folder;
-use crate::{
-    domain::{Adaptation, Change, Level, Time},
-    judge::Case,
-    session::Session,
-};
+use crate::{domain::Level, judge::Case, session::Session};
 
 pub struct Table {
     name: &'static str,
@@ -30,7 +26,7 @@ impl Table {
         Self::new(folder, "adaptations.csv", ["time", "trigger", "object", "change"])
     }
 
-    fn new<'a>(
+    pub fn new<'a>(
         folder: &Folder,
         name: &'static str,
         header: impl IntoIterator<Item = &'a str>,
@@ -38,8 +34,7 @@ impl Table {
         let writer =
             csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(folder.create(name)?);
         let mut table = Self { name, writer, row: csv::ByteRecord::new(), result: Ok(()) };
-        header.into_iter().for_each(|column| table.text(column));
-        table.end_row();
+        table.add(header);
         Ok(table)
     }
 
@@ -58,11 +53,8 @@ impl Table {
         self.end_row();
     }
 
-    pub fn add_adaptation(&mut self, now: Time, adaptation: &Adaptation, session: &Session) {
-        self.number(now.secs());
-        self.text(&adaptation.trigger.describe(&session.vitals, &session.profiles));
-        self.text(Change::OBJECTS[adaptation.change.object()]);
-        self.text(&adaptation.change.describe(&session.vitals));
+    pub fn add(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+        cells.into_iter().for_each(|cell| self.text(cell.as_ref()));
         self.end_row();
     }
 

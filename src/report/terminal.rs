@@ -1,17 +1,62 @@
 //! Results as a person reads them in a terminal.
 
-use std::path::Path;
+use std::{fmt, path::Path};
 
 use anstyle::{AnsiColor, Style};
+use serde::Serialize;
 
 use super::{Summary, Verdict, summary::whole_seconds};
 use crate::{
     domain::{InputSource, Time, Vitals},
-    field::{Learned, LeftOut},
+    field::{LeftOut, Model, Omissions},
+    patient::Scores,
     text::{count, list},
 };
 
 const BOLD: Style = Style::new().bold();
+
+/// A table of text, for the terminal and for pages.
+#[derive(Serialize)]
+pub struct Grid {
+    title: String,
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Grid {
+    pub fn new<'a>(
+        title: &str,
+        header: impl IntoIterator<Item = &'a str>,
+        rows: impl Iterator<Item = Vec<String>>,
+    ) -> Self {
+        Self {
+            title: title.into(),
+            header: header.into_iter().map(Into::into).collect(),
+            rows: rows.collect(),
+        }
+    }
+}
+
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = || [&self.header].into_iter().chain(&self.rows);
+        let width =
+            |column: usize| lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
+        let widths: Vec<_> = (0..self.header.len()).map(width).collect();
+        writeln!(f, "{BOLD}{}{BOLD:#}\n", self.title)?;
+        for line in lines() {
+            for (column, (cell, &width)) in line.iter().zip(&widths).enumerate() {
+                if column == 0 {
+                    write!(f, "  {cell:<width$}")?
+                } else {
+                    write!(f, "   {cell:>width$}")?
+                }
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}
 
 pub fn describe_session(summary: &Summary, folder: &Path) -> String {
     let (word, colour) = match summary.verdict {
@@ -21,9 +66,17 @@ pub fn describe_session(summary: &Summary, folder: &Path) -> String {
     };
     let style = colour.on_default().bold();
     let mut page = format!("{style}{word}{style:#}  {}\n\n", summary.reason);
-    let mut line =
-        |label: &str, text: String| page += &format!("  {BOLD}{label:<12}{BOLD:#}{text}\n");
+    let report = ("Report", folder.join("report.html").display().to_string());
+    for (label, text) in describe_facts(summary).into_iter().chain([report]) {
+        page += &format!("  {BOLD}{label:<12}{BOLD:#}{text}\n");
+    }
+    page
+}
 
+/// The gist of a session, as labels with a line each.
+pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
+    let mut facts = Vec::new();
+    let mut line = |label, text: String| facts.push((label, text));
     let Summary { scenario, target, attach, seed, .. } = summary;
     let arm = if summary.baseline { " (baseline)" } else { "" };
     line("Session", format!("{scenario}{arm} on {target}, as the {attach}, seed {}", seed.0));
@@ -79,35 +132,53 @@ pub fn describe_session(summary: &Summary, folder: &Path) -> String {
         };
         line("Inputs", source.into());
     }
-    line("Results", folder.display().to_string());
-    page
+    facts
 }
 
-pub fn describe_learning(learned: &Learned, vitals: &Vitals) -> String {
-    let model = &learned.model;
-    let mut page = format!("{BOLD}Learned from {} stays{BOLD:#}\n\n", count(model.stays));
-    page += &format!(
-        "  {BOLD}{:<18}{:>8}{:>14}{:>16}{BOLD:#}\n",
-        "Profile", "Stays", "Transitions", "Borrowed rows"
-    );
-    for (name, profile) in &model.profiles {
+pub fn score_grid(scores: &Scores) -> Grid {
+    let rows = scores.kinds.iter().map(|score| {
+        let kind = score.log_likelihood.map_or("the stays".into(), |_| score.kind.to_string());
+        let likelihood = score.log_likelihood.map_or("-".into(), |it| format!("{it:.3}"));
+        vec![
+            kind,
+            likelihood,
+            format!("{:.1} %", score.two_high),
+            format!("{:.1} %", score.inverted),
+        ]
+    });
+    let title =
+        format!("Each kind of patient against {} held-out stays", count(scores.stays as u64));
+    Grid::new(&title, ["Patient", "Log-likelihood", "Two vitals high", "Pressures inverted"], rows)
+}
+
+pub fn describe_learning(
+    model: &Model,
+    omissions: &Omissions,
+    scores: Option<&Scores>,
+    vitals: &Vitals,
+) -> String {
+    let rows = model.profiles.iter().map(|(name, profile)| {
         let chains = || profile.chains.values();
-        let transitions = count(chains().flat_map(|chain| chain.counts.as_flattened()).sum());
-        let borrowed: usize = chains().map(|chain| chain.borrowed.len()).sum();
-        page += &format!(
-            "  {name:<18}{:>8}{transitions:>14}{borrowed:>16}\n",
-            count(profile.patients.unwrap_or(0))
-        );
-    }
-    if !learned.left_out.is_empty() {
+        let transitions = chains().flat_map(|chain| chain.counts.as_flattened()).sum();
+        let borrowed = chains().map(|chain| chain.borrowed.len() as u64).sum();
+        [name.clone()]
+            .into_iter()
+            .chain([profile.patients.unwrap_or(0), transitions, borrowed].map(count))
+            .collect()
+    });
+    let title = format!("Learned from {} stays", count(model.stays));
+    let mut page =
+        Grid::new(&title, ["Profile", "Stays", "Transitions", "Borrowed rows"], rows).to_string();
+    page.extend(scores.map(|scores| format!("\n{}", score_grid(scores))));
+    if !omissions.counts.is_empty() {
         page += &format!("\n{BOLD}Left out{BOLD:#}\n\n");
     }
-    for (&why, &times) in &learned.left_out {
+    for (&why, &times) in &omissions.counts {
         let why = match why {
             LeftOut::NotARecord => {
                 format!(
                     "files with no header `Time,Parameter,Value`, such as {}",
-                    learned.skipped[0]
+                    omissions.skipped.as_deref().unwrap_or_default()
                 )
             }
             LeftOut::RepeatedStay => "stays that were given a second time".into(),

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::{path::PathBuf, rc::Rc};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
@@ -8,9 +8,9 @@ use crate::{
     adapt::{Action, Adapter, Rule, When},
     bsn::{self, Blueprint, Parts, Variant, fusion},
     domain::{Profiles, Seed, SensorSet, Time, Vitals},
-    field::{Body, Model},
+    field::{self, Body, Model, Records},
     judge::{self, Judge, Oracles},
-    patient::{Episode, Patient},
+    patient::{self, Episode, Kind, Origin, Patient},
     text,
 };
 
@@ -33,6 +33,7 @@ pub struct Session {
     pub profile: Vec<String>,
     pub model: Option<PathBuf>,
     pub min_pass_rate: f64,
+    pub patient: patient::Settings,
     pub vitals: Vitals,
     pub profiles: Profiles,
     pub body: Body,
@@ -55,14 +56,27 @@ impl Session {
         Model::load(self.model.as_deref())
     }
 
+    pub fn field_rules(&self) -> field::Rules<'_> {
+        field::Rules { vitals: &self.vitals, profiles: &self.profiles, body: self.body }
+    }
+
     pub fn patient(&self, model: &Model) -> Result<Patient> {
         let share = self.duration / self.profile.len() as u64;
         let episodes = self.profile.iter().zip(0..).map(|(name, earlier)| {
-            Ok(Episode { start: share * earlier, profile: (self.profile_index(name)?, name) })
+            let index = self.profile_index(name)?;
+            Ok(Episode { start: share * earlier, index, name, profile: &self.profiles[index] })
         });
         let episodes = episodes.collect::<Result<Vec<_>>>()?;
-        let patient = Patient::new(model, &self.vitals, &episodes, self.seed.named("patient"));
-        patient.with_context(|| match &self.model {
+        let patient =
+            |origin| Patient::new(origin, &self.vitals, &episodes, self.seed.named("patient"));
+        let patient::Settings { kind, records, hour } = &self.patient;
+        if *kind == Kind::Replay {
+            ensure!(!records.is_empty(), "a replayed patient needs --records");
+            let stays = field::stays(&Records::find(records)?, self.field_rules())?;
+            let stays: Vec<_> = stays.into_iter().map(Rc::new).collect();
+            return patient(Origin::Stays(&stays, *hour));
+        }
+        patient(Origin::Model(model, *kind)).with_context(|| match &self.model {
             Some(path) => path.display().to_string(),
             None => "the built-in model does not fit; make one with `adapta learn`".into(),
         })
@@ -126,6 +140,7 @@ impl Session {
         within("bsn.max_hub_rate", self.bsn.max_hub_rate, RATES)?;
         within("bsn.drain", self.bsn.drain, 0.0..=100.0)?;
         within("test.tolerance", self.test.tolerance as f64, 0.0..=3.0)?;
+        long_enough("patient.hour", self.patient.hour)?;
         long_enough("bsn.expiry", self.bsn.expiry)?;
         long_enough("test.window", self.test.window)?;
         long_enough("test.silence", self.test.silence)?;
@@ -139,6 +154,9 @@ impl Session {
         );
         for (name, vital) in &self.vitals {
             long_enough(&format!("vitals.{name}.step"), vital.step)?;
+            if let Some(upper) = &vital.below {
+                ensure!(upper != name, "vitals.{name}.below: a vital cannot stay below itself");
+            }
             let amplitude = vital.noise.map_or(0.0, |noise| noise.amplitude);
             within(&format!("vitals.{name}.noise.amplitude"), amplitude, 0.0..=10.0)?;
         }

@@ -48,15 +48,24 @@ impl Layers {
         }
     }
 
+    /// The paths in a file are relative to it.
     pub fn file(self, path: &Path) -> Result<Self> {
         let yaml = text::read(path)?;
         let add = || {
             let mut layer = parse(&yaml)?;
-            if let Some(Value::String(model)) = layer.get_mut("model") {
-                *model = std::path::absolute(path.with_file_name("").join(&model))?
-                    .display()
-                    .to_string();
-            }
+            let folder = std::path::absolute(path)?.with_file_name("");
+            let anchor = |name: &mut Value| {
+                if let Value::String(name) = name {
+                    *name = folder.join(&name).display().to_string();
+                }
+            };
+            layer.get_mut("model").into_iter().for_each(anchor);
+            layer
+                .pointer_mut("/patient/records")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten()
+                .for_each(anchor);
             self.set(layer)
         };
         add().with_context(|| path.display().to_string())

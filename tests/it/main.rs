@@ -1,10 +1,14 @@
 //! All tests that use adapta from outside, in one executable so that they link once.
 
 mod adapting;
+mod browser;
 mod fixture;
 mod golden;
 mod judging;
 mod learning;
+mod patients;
+mod reporting;
 mod ros2;
 mod running;
 mod simulator;
+mod studying;

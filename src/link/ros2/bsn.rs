@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     bsn::{Bsn, Parts, Surroundings, Variant},
-    domain::{Observation, Observer, Time},
+    domain::{Level, Observation, Observer, Time},
     link::{codec::Topic, merge::Merge},
     session::{Attach, Layers},
 };
@@ -220,7 +220,7 @@ impl Node {
                 self.log.publish(&HubLog {
                     header: Header { stamp: messages::stamp(stamp), ..Header::default() },
                     seq,
-                    level: messages::level_number(outcome.level),
+                    level: Level::number(outcome.level),
                     data: outcome.fused.iter().map(|input| input.value).collect(),
                     risk: outcome.fused.iter().map(|input| input.risk).collect(),
                 })?;

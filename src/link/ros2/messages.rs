@@ -11,7 +11,6 @@ use crate::{
 };
 
 const NANOS: u64 = 1_000_000_000;
-const OFF_SCALE: u8 = 5;
 
 pub fn stamp(time: Time) -> Stamp {
     Stamp { sec: (time.nanos() / NANOS) as i32, nanosec: (time.nanos() % NANOS) as u32 }
@@ -19,10 +18,6 @@ pub fn stamp(time: Time) -> Stamp {
 
 pub fn time(stamp: &Stamp) -> Time {
     Time::from_nanos(stamp.sec.max(0) as u64 * NANOS + u64::from(stamp.nanosec))
-}
-
-pub fn level_number(level: Option<Level>) -> u8 {
-    level.map_or(OFF_SCALE, |level| level as u8)
 }
 
 pub fn pack(now: Time, observation: &Observation, session: &Session) -> msg::Observation {
@@ -52,7 +47,7 @@ pub fn pack(now: Time, observation: &Observation, session: &Session) -> msg::Obs
         Observation::Outcome(outcome) => {
             let head = [
                 outcome.status,
-                level_number(outcome.level).into(),
+                Level::number(outcome.level).into(),
                 f64::from(outcome.source as u8),
             ];
             let inputs = outcome.shown.iter().chain(&outcome.fused).flat_map(numbers);

@@ -1,0 +1,163 @@
+//! Speed and memory of the real executables, as ratios within one run of this program.
+//!
+//! `ADAPTA_DATA` names the full data, and `ADAPTA_INSTALL` the package that colcon installed.
+//! An argument picks the benchmarks whose names contain it.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    time::Instant,
+};
+
+use serde_json::Value;
+
+fn main() {
+    let wanted = env::args().nth(1).filter(|word| !word.starts_with('-')).unwrap_or_default();
+    let benchmarks: [(_, fn()); _] = [
+        ("embedded", embedded),
+        ("memory", memory),
+        ("study", study),
+        ("learn", learn),
+        ("ros2", ros2),
+    ];
+    for (name, benchmark) in benchmarks.into_iter().filter(|(name, _)| name.contains(&wanted)) {
+        println!("{name}");
+        benchmark();
+    }
+}
+
+/// What a process used.
+struct Usage {
+    wall: f64,
+    cpu: f64,
+    megabytes: f64,
+}
+
+fn start(program: impl AsRef<Path>, arguments: &str, folder: &Path) -> (Instant, Child) {
+    let mut command = Command::new(program.as_ref());
+    command.args(arguments.split_whitespace()).current_dir(folder).stdout(Stdio::null());
+    (Instant::now(), command.spawn().expect("the program starts"))
+}
+
+fn finish((started, child): (Instant, Child)) -> Usage {
+    // SAFETY: all zeros is a valid rusage, and wait4 only fills it and the status in.
+    let (mut usage, mut status): (libc::rusage, _) = (unsafe { std::mem::zeroed() }, 0);
+    unsafe { libc::wait4(child.id() as i32, &mut status, 0, &mut usage) };
+    assert!(
+        libc::WIFEXITED(status) && libc::WEXITSTATUS(status) <= 1,
+        "a process could not do its job"
+    );
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    let cpu = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+    Usage { wall: started.elapsed().as_secs_f64(), cpu, megabytes: usage.ru_maxrss as f64 / 1024.0 }
+}
+
+fn summary(folder: &Path) -> Value {
+    serde_json::from_str(&fs::read_to_string(folder.join("out/summary.json")).unwrap()).unwrap()
+}
+
+/// From the start of the process to its end, with the seconds that it simulated.
+fn adapta(arguments: &str) -> (Usage, f64) {
+    let folder = tempfile::tempdir().unwrap();
+    let usage = finish(start(
+        env!("CARGO_BIN_EXE_adapta"),
+        &format!("{arguments} --out out"),
+        folder.path(),
+    ));
+    let simulated = folder
+        .path()
+        .join("out")
+        .is_dir()
+        .then(|| summary(folder.path())["simulated_seconds"].as_f64());
+    (usage, simulated.flatten().unwrap_or(0.0))
+}
+
+fn provided(variable: &str, path: &str) -> Option<PathBuf> {
+    let folder = env::var_os(variable);
+    folder.is_none().then(|| println!("  skipped: {variable} is not set"));
+    Some(std::path::absolute(folder?).unwrap().join(path))
+}
+
+fn best(measure: impl Fn() -> f64) -> f64 {
+    (0..5).map(|_| measure()).fold(f64::INFINITY, f64::min)
+}
+
+fn embedded() {
+    for (duration, seeds, cases) in
+        [("1h", 10, "--no-cases"), ("1h", 10, ""), ("20h", 1, "--no-cases")]
+    {
+        let speeds = ["s1", "s2", "s3", "full"].map(|scenario| {
+            let runs = (0..seeds).map(|seed| {
+                adapta(&format!(
+                    "run --scenario {scenario} --duration {duration} --seed {seed} {cases}"
+                ))
+            });
+            let (wall, simulated) = runs
+                .fold((0.0, 0.0), |sum, (usage, seconds)| (sum.0 + usage.wall, sum.1 + seconds));
+            simulated / wall
+        });
+        let mean = speeds[..3].iter().sum::<f64>() / 3.0;
+        println!(
+            "  {duration:>3} {cases:<10} s1 to s3 {mean:.0}x real time; each, and full: {speeds:.0?}"
+        );
+    }
+}
+
+fn memory() {
+    let [short, long] = ["1h", "1000h"]
+        .map(|it| adapta(&format!("run --scenario s1 --no-cases --duration {it}")).0.megabytes);
+    println!("  1000 h take {:.2} times the {short:.1} MB of 1 h", long / short);
+}
+
+fn study() {
+    for jobs in ["", "--jobs 1"] {
+        let (usage, simulated) = adapta(&format!("experiment {jobs}"));
+        println!(
+            "  {jobs:<8} {:.0}x real time, {:.1} s, {:.0} MB",
+            simulated / usage.wall,
+            usage.wall,
+            usage.megabytes
+        );
+    }
+}
+
+fn learn() {
+    let Some(records) = provided("ADAPTA_DATA", "physionet-2012") else { return };
+    let gzip =
+        best(|| finish(start("gzip", "-dc set-a.tar.gz set-b.tar.gz set-c.tar.gz", &records)).wall);
+    let learn = || adapta(&format!("learn {}", records.display())).0;
+    println!(
+        "  {:.2} times the {gzip:.2} s of gzip -dc, {:.0} MB",
+        best(|| learn().wall) / gzip,
+        learn().megabytes
+    );
+}
+
+fn ros2() {
+    let Some(programs) = provided("ADAPTA_INSTALL", "lib/adapta") else { return };
+    let graph = |options: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let nodes = ["oracle", "patient", "monitor", "bsn"];
+        let usage = nodes
+            .map(|node| start(programs.join(node), &format!("{options} --out out"), folder.path()))
+            .map(finish);
+        (usage, summary(folder.path()))
+    };
+    for attach in ["patient", "sensors"] {
+        for scenario in ["s1", "s3"] {
+            let ([oracle, ..], summary) =
+                graph(&format!("--scenario {scenario} --attach {attach} --use-sim-time"));
+            let speed = summary["simulated_seconds"].as_f64().unwrap() / oracle.wall;
+            println!(
+                "  simulated time, {scenario} as the {attach}: {speed:.0}x real time, {} lost",
+                summary["lost_messages"]
+            );
+        }
+        let ([oracle, patient, monitor, _], _) = graph(&format!("--attach {attach} --duration 30"));
+        let load = 100.0 * (oracle.cpu + patient.cpu + monitor.cpu) / oracle.wall;
+        println!(
+            "  wall time, as the {attach}: the tester's three nodes use {load:.1} % of a core"
+        );
+    }
+}

@@ -1,0 +1,165 @@
+//! The folder and the tables of a study.
+
+use anyhow::Result;
+
+use super::{Folder, junit, page, tables::Table, terminal::Grid};
+use crate::{
+    study::{Arm, Played, Results},
+    text::count,
+};
+
+/// One row for each session, with what `adapta run` needs to play it again.
+pub fn write_sessions(folder: &Folder, played: &[Played]) -> Result<()> {
+    let columns = [
+        "scenario",
+        "mode",
+        "run",
+        "profile",
+        "target",
+        "seed",
+        "cases",
+        "passed",
+        "situations",
+        "stalled",
+    ];
+    let mut table = Table::new(folder, "sessions.csv", columns)?;
+    for Played { trial, tally, stalled } in played {
+        let (session, total) = (trial.session(), tally.total());
+        let run = trial.run.map_or("control".into(), |run| (run + 1).to_string());
+        let cells: [&dyn ToString; _] = [
+            &session.name,
+            &trial.mode,
+            &run,
+            &trial.profile,
+            &session.target,
+            &session.seed.0,
+            &total.cases,
+            &total.passed,
+            &tally.distinct().cases,
+            stalled,
+        ];
+        table.add(cells.map(ToString::to_string));
+    }
+    table.flush(folder)
+}
+
+pub fn write_study(folder: &Folder, results: &Results) -> Result<()> {
+    let grids = grids(results);
+    folder.write("report.html", &page::study_page(results, &grids)?)?;
+    folder.write("junit.xml", &junit::of_study(results)?)?;
+    folder.write_summary(results)?;
+    grids.iter().for_each(|grid| anstream::println!("{grid}"));
+    let (hours, wall) = (results.simulated_seconds / 3600.0, results.wall_seconds);
+    let speed = count((results.simulated_seconds / wall) as u64);
+    anstream::println!(
+        "{hours:.0} patient-hours on {} and sim:fixed in {wall:.1} s, {speed} times real time",
+        results.target
+    );
+    anstream::println!("Report: {}", folder.path.join("report.html").display());
+    Ok(())
+}
+
+const NONE: &str = "-";
+
+fn figure(mean: f64, std: f64) -> String {
+    format!("{mean:.2} ± {std:.2}")
+}
+
+fn interval(ends: Option<[f64; 2]>) -> String {
+    ends.map_or(NONE.into(), |[low, high]| format!("{low:.2} to {high:.2}"))
+}
+
+fn percent(rate: Option<f64>) -> String {
+    rate.map_or(NONE.into(), |rate| format!("{rate:.2} %"))
+}
+
+fn grids(results: &Results) -> [Grid; 4] {
+    [runs(results), by_profile(results), statistics(results), questions(results)]
+}
+
+fn runs(results: &Results) -> Grid {
+    const MOST_RUNS_SHOWN: usize = 10;
+    let header = ["Arm", "Runs", "Mean ± std", "95 % interval", "Paper"];
+    Grid::new(
+        "Pass rate in %, where lower finds more (the paper's Table IV)",
+        header,
+        results.arms().map(|(name, mode, arm)| {
+            let mut runs: Vec<_> =
+                arm.ptcr.runs.iter().take(MOST_RUNS_SHOWN).map(|run| format!("{run:.2}")).collect();
+            runs.extend((arm.ptcr.runs.len() > MOST_RUNS_SHOWN).then(|| "…".into()));
+            let [ours, paper] = [&arm.ptcr, &arm.published].map(|it| {
+                it.description.as_ref().map_or(NONE.into(), |it| figure(it.mean, it.std))
+            });
+            let ci = interval(arm.ptcr.description.as_ref().and_then(|it| it.ci));
+            vec![format!("{name} {mode}"), runs.join("  "), ours, ci, paper]
+        }),
+    )
+}
+
+fn by_profile(results: &Results) -> Grid {
+    let rows = results.scenarios.iter().flat_map(|(scenario, comparison)| {
+        comparison.baseline.profiles.keys().map(move |profile| {
+            let cells = |arm: &Arm| {
+                let row = &arm.profiles[profile];
+                let ours = row.ptcr.description.as_ref().map(|it| figure(it.mean, it.std));
+                [ours, row.published.map(|it| figure(it.mean, it.std))]
+                    .map(|cell| cell.unwrap_or(NONE.into()))
+            };
+            [format!("{scenario} {profile}")]
+                .into_iter()
+                .chain(cells(&comparison.baseline))
+                .chain(cells(&comparison.adaptive))
+                .collect()
+        })
+    });
+    let header = ["Profile", "Baseline", "Paper", "Adaptive", "Paper"];
+    Grid::new("Pass rate in % by profile (the paper's Table V)", header, rows)
+}
+
+fn statistics(results: &Results) -> Grid {
+    let rows = results.scenarios.iter().flat_map(|(name, comparison)| {
+        let tests = [
+            (name.clone(), &comparison.test),
+            (format!("{name}, paper"), &comparison.published_test),
+        ];
+        tests.into_iter().filter_map(|(name, test)| {
+            let test = test.as_ref()?;
+            let p = |p: f64| if p < 1e-4 { format!("{p:.1e}") } else { format!("{p:.5}") };
+            Some(vec![
+                name,
+                test.u.to_string(),
+                test.p_exact.map_or(NONE.into(), p),
+                p(test.p_approximate),
+                format!("{:.2} ({})", test.a12, interval(Some(test.a12_ci))),
+                format!("{:.2} ({})", test.difference, interval(test.difference_ci)),
+            ])
+        })
+    });
+    let header = ["Scenario", "U", "Exact p", "Normal p", "A12 (95 %)", "Difference (95 %)"];
+    Grid::new("Baseline against adaptive, by Mann-Whitney and Vargha-Delaney", header, rows)
+}
+
+fn questions(results: &Results) -> Grid {
+    let header =
+        ["Arm", "Cases", "Situations", "Of which pass", "Stalls", "False alarms on sim:fixed"];
+    Grid::new(
+        "Distinct situations, and failures on a correct BSN",
+        header,
+        results.arms().map(|(name, mode, arm)| {
+            let alarms = format!(
+                "{} of {}",
+                percent(arm.control.false_alarm_rate),
+                count(arm.control.cases)
+            );
+            let situations = count(arm.situations.count.cases);
+            vec![
+                format!("{name} {mode}"),
+                count(arm.cases),
+                situations,
+                percent(arm.situations.ptcr),
+                arm.stalls.to_string(),
+                alarms,
+            ]
+        }),
+    )
+}
