@@ -17,8 +17,22 @@ ament_package()
 # The checksums make it generate them again after an interface changes.
 set(filter std_msgs builtin_interfaces rcl_interfaces rosgraph_msgs action_msgs
   unique_identifier_msgs service_msgs type_description_interfaces ${PROJECT_NAME})
+set(ADAPTA_INTERFACES "" CACHE STRING "The interface packages of your BSN, with ; between them")
+set(features ros2)
+find_package(bsn_interfaces QUIET)
+if(bsn_interfaces_FOUND)
+  list(APPEND ADAPTA_INTERFACES bsn_interfaces)
+  set(features bsn2)
+endif()
+list(TRANSFORM interfaces PREPEND ${CMAKE_SOURCE_DIR}/)
+foreach(package ${ADAPTA_INTERFACES})
+  find_package(${package} REQUIRED)
+  list(APPEND filter ${package} ${${package}_RECURSIVE_DEPENDENCIES})
+  file(GLOB theirs ${${package}_DIR}/../msg/*.msg)
+  list(APPEND interfaces ${theirs})
+endforeach()
 foreach(file ${interfaces})
-  file(MD5 ${CMAKE_SOURCE_DIR}/${file} checksum)
+  file(MD5 ${file} checksum)
   list(APPEND filter ${checksum})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()
@@ -37,7 +51,7 @@ cd "@CMAKE_SOURCE_DIR@" && exec "@CARGO@" "$@"
 
 # r2r reads installed interfaces, so cargo runs as the last step of the installation.
 install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
-  COMMAND sh \"${CMAKE_BINARY_DIR}/cargo.sh\" build --release --locked --features ros2)")
+  COMMAND sh \"${CMAKE_BINARY_DIR}/cargo.sh\" build --release --locked --features ${features})")
 set(built ${CMAKE_BINARY_DIR}/cargo/release)
 install(PROGRAMS ${built}/adapta ${built}/patient ${built}/monitor ${built}/oracle ${built}/bsn
   DESTINATION lib/${PROJECT_NAME})

@@ -5,7 +5,7 @@ name: session
 seed: 1
 duration: 1h
 target: sim:paper
-attach: null            # sensors or patient; null is patient when simulated, sensors when live
+attach: null            # sensors, patient or listen; null is patient if simulated, else sensors
 baseline: false         # true turns the rules off
 profile: [adult]        # several share the duration equally
 model: null             # a file from `adapta learn`; null is the built-in model
@@ -140,7 +140,8 @@ link:
   allow_remote: false     # true lets made-up vitals reach other machines
   wait: 30s               # for the BSN and the other nodes to appear
   settle: 1s              # in wall time, how long the hub may lag behind an adaptation
-  service: /getPatientData
+  master: null            # ROS 1; null is ROS_MASTER_URI, or else http://localhost:11311
+  service: { name: /getPatientData, type: adapta/srv/PatientData }
   reading:
     type: adapta/msg/SensorData
     fields: { seq: seq, type: type, value: data, risk: risk, battery: batt }

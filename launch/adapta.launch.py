@@ -1,4 +1,4 @@
-"""The whole graph: the tester's three nodes and, for a simulated target, the BSN."""
+"""The whole graph: the tester's three nodes and, unless the BSN speaks ROS 2, a `bsn` node."""
 
 import os
 from contextlib import ExitStack
@@ -17,14 +17,14 @@ from launch_ros.actions import Node
 
 # An argument that is left empty has the default of `adapta run`.
 ARGUMENTS = {
-    "target": "sim:paper, sim:upstream or sim:fixed; ros2 starts no BSN",
+    "target": "sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1",
     "scenario": "s1, s2, s3, full, or a YAML file",
     "baseline": "true turns adaptation off",
     "profile": "the patient's profile, or several with commas between",
     "model": "a model from `adapta learn`",
     "patient": "paper, measured, joint or replay",
     "records": "the stays to replay",
-    "attach": "sensors or patient",
+    "attach": "sensors, patient or listen",
     "min_pass_rate": "the percentage of cases that must pass",
     "duration": "such as 90, 10m or 2h",
     "seed": "decides the patient and a simulated BSN",
@@ -32,6 +32,7 @@ ARGUMENTS = {
     "out": "a new or empty folder for the results",
     "no_cases": "true writes no cases.csv",
     "use_sim_time": "true runs as fast as the nodes keep up",
+    "master": "the URI of the ROS 1 master",
     "allow_remote": "true lets made-up vitals reach other machines",
     "wait": "how long to wait for the BSN to appear",
 }
@@ -56,7 +57,7 @@ def start(context: LaunchContext) -> list[Action]:
     ]
     nodes = ["patient", "monitor", "oracle"]
     actions: list[Action] = []
-    if (given["target"] or "sim:").startswith("sim:"):
+    if not given["target"].startswith("ros2"):
         nodes.append("bsn")
         if "ROS_DOMAIN_ID" not in os.environ:
             domain = str(reservations.enter_context(domain_coordinator.domain_id()))

@@ -13,8 +13,11 @@ mod sensor;
 
 use serde::Deserialize;
 
-pub use self::defects::{Defects, Variant};
-use self::{agenda::Agenda, hub::Hub, injector::Injector, manager::Manager, sensor::Sensor};
+use self::{agenda::Agenda, injector::Injector, manager::Manager, sensor::Sensor};
+pub use self::{
+    defects::{Defects, Variant},
+    hub::Hub,
+};
 use crate::domain::{Component, Observation, Observer, Profiles, Seed, Time, Vitals};
 
 #[derive(Clone, Debug, Deserialize)]

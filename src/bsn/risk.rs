@@ -35,6 +35,12 @@ impl RealRisk {
         }
     }
 
+    /// The ranges under the names of the SA-BSN's parameters.
+    pub fn parameters(&self) -> [(&'static str, Range); 5] {
+        let names = ["LowRisk", "MidRisk0", "MidRisk1", "HighRisk0", "HighRisk1"];
+        std::array::from_fn(|range| (names[range], self.ranges[range]))
+    }
+
     /// The risk of a value, or -1 outside every range.
     #[inline]
     pub fn of(&self, value: f64) -> f64 {

@@ -56,7 +56,7 @@ impl Experiment {
             scenarios.push(layers.session().clone());
         }
         let target = scenarios[0].target;
-        ensure!(matches!(target, Target::Sim(_)), "a study needs a simulated target, not {target}");
+        ensure!(target.is_simulated(), "a study needs a simulated target, not {target}");
         let (model, trials) = (scenarios[0].load_model()?, study::plan(&scenarios, runs));
         for trial in trials.iter().filter(|trial| trial.run.is_none()) {
             trial.session().patient(&model)?;

@@ -1,5 +1,7 @@
 //! The command line.
 
+mod check;
+mod compare;
 mod experiment;
 mod learn;
 #[cfg(feature = "ros2")]
@@ -21,6 +23,8 @@ use crate::exit::Exit;
 enum Command {
     Run(run::Run),
     Experiment(experiment::Experiment),
+    Check(check::Check),
+    Compare(compare::Compare),
     Learn(learn::Learn),
 }
 
@@ -36,6 +40,8 @@ pub fn main() -> ExitCode {
     conclude(|| match command {
         Command::Run(run) => run.execute(),
         Command::Experiment(experiment) => experiment.execute(),
+        Command::Check(check) => check.execute(),
+        Command::Compare(compare) => compare.execute(),
         Command::Learn(learn) => learn.execute(),
     })
 }

@@ -7,15 +7,13 @@ use clap::{CommandFactory, Parser};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::options::Options;
+use super::{options::Options, run::Run};
 pub use crate::link::ros2::Role;
 use crate::{
     bsn::Variant,
-    domain::Time,
     exit::Exit,
     interrupt,
     link::ros2::{self, Isolation},
-    report::Recorder,
     session::{Attach, Layers, Target},
     text,
 };
@@ -37,14 +35,21 @@ pub fn main(role: Role) -> ExitCode {
         let attach = layers.session().attach.unwrap_or(Attach::Sensors);
         let layers = layers.set(json!({ "attach": attach }))?;
         let session = layers.session();
-        let model = session.load_model()?;
-        let patient = session.patient(&model)?;
+        ros2::check(session)?;
         // SAFETY: no thread has been started.
-        let _isolation = unsafe { Isolation::enter(&[role], &session.link) }?;
+        let _isolation = unsafe { Isolation::enter(&[role], &session.link, false) }?;
+        #[cfg(feature = "ros1")]
+        if (role, session.target) == (Role::Bsn, Target::Ros1) {
+            // SAFETY: as above.
+            let address = unsafe { crate::link::ros1::Address::choose(session) }?;
+            interrupt::catch()?;
+            return ros2::bridge::run(&layers, &address).map(|()| Exit::Success);
+        }
+        let patient = session.patient(&session.load_model()?)?;
         interrupt::catch()?;
         match (role, session.target) {
             (Role::Oracle, _) => {
-                return ros2::oracle::run(&layers, recorder(&layers, &options)?, true);
+                return ros2::oracle::run(&layers, options.live_recorder(&layers)?, None);
             }
             (Role::Patient, _) => ros2::patient::run(&layers, patient)?,
             (Role::Monitor, _) => ros2::monitor::run(&layers)?,
@@ -55,28 +60,23 @@ pub fn main(role: Role) -> ExitCode {
     })
 }
 
-pub(super) fn host_tester(layers: &Layers, options: &Options) -> Result<Exit> {
+pub(super) fn host_tester(layers: &Layers, run: &Run) -> Result<Exit> {
     let session = layers.session();
-    let model = session.load_model()?;
-    session.patient(&model)?;
+    ros2::check(session)?;
     let roles = [Role::Oracle, Role::Monitor, Role::Patient];
     // SAFETY: no thread has been started.
-    let _isolation = unsafe { Isolation::enter(&roles, &session.link) }?;
+    let _isolation = unsafe { Isolation::enter(&roles, &session.link, run.start.is_some()) }?;
+    let model = session.load_model()?;
+    session.patient(&model)?;
     interrupt::catch()?;
-    let recorder = recorder(layers, options)?;
+    let recorder = run.options.live_recorder(layers)?;
+    let mut bsn = run.start_bsn(&recorder)?;
     thread::scope(|scope| {
         // Their errors reach the oracle as they would from other processes.
         scope.spawn(|| ros2::patient::run(layers, session.patient(&model)?));
         scope.spawn(|| ros2::monitor::run(layers));
-        ros2::oracle::run(layers, recorder, false)
+        ros2::oracle::run(layers, recorder, Some(&mut bsn))
     })
-}
-
-fn recorder(layers: &Layers, options: &Options) -> Result<Recorder> {
-    let session = layers.session();
-    ros2::check(session)?;
-    let settle = if session.link.use_sim_time { Time::ZERO } else { session.link.settle };
-    Recorder::new(layers, session.judge(settle), options.out.as_deref(), !options.no_cases)
 }
 
 /// The command line, with ROS parameters turned into options. rcl could read them, but only once

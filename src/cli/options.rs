@@ -1,18 +1,20 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     domain::Time,
     patient::Kind,
+    report::{Outputs, Recorder},
     session::{Attach, Layers, Target},
 };
 
 /// The options of a session. The ROS 2 nodes take them as parameters.
 #[derive(clap::Args, Default)]
 pub struct Options {
-    /// The BSN to test: sim:paper, sim:upstream, sim:fixed or ros2 [default: sim:paper]
+    /// The BSN to test: sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1
+    /// [default: sim:paper]
     #[arg(long)]
     pub target: Option<Target>,
     /// s1, s2, s3, full, or a YAML file [default: full]
@@ -51,12 +53,18 @@ pub struct Options {
     /// A new or empty folder for the results [default: a new one in results/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write recording.mcap, as a live session always does
+    #[arg(long)]
+    pub record: bool,
     /// Do not write cases.csv
     #[arg(long)]
     pub no_cases: bool,
     /// ROS 2: drive /clock as fast as the nodes keep up; needs adapta's own bsn node
     #[arg(long)]
     pub use_sim_time: bool,
+    /// ROS 1: the master [default: ROS_MASTER_URI, or else http://localhost:11311]
+    #[arg(long, value_name = "URI")]
+    pub master: Option<String>,
     /// Let made-up vitals reach other machines
     #[arg(long)]
     pub allow_remote: bool,
@@ -67,10 +75,50 @@ pub struct Options {
 
 impl Options {
     pub fn layers(&self) -> Result<Layers> {
-        let mut layers = Layers::default().scenario(self.scenario.as_deref().unwrap_or("full"))?;
-        if let Some(file) = &self.config {
-            layers = layers.file(file)?;
+        self.layers_over(&Layers::default(), None)
+    }
+
+    /// `in_place_of_scenario` is YAML.
+    pub fn layers_over(&self, base: &Layers, in_place_of_scenario: Option<&str>) -> Result<Layers> {
+        let pile = |mut layers: Layers| {
+            layers = match in_place_of_scenario {
+                Some(yaml) => layers.yaml(yaml)?,
+                None => layers.scenario(self.scenario.as_deref().unwrap_or("full"))?,
+            };
+            let scenario_profile = layers.session().profile.clone();
+            layers = self.config.iter().try_fold(layers, |layers, file| layers.file(file))?;
+            let chosen = !self.profile.is_empty() || layers.session().profile != scenario_profile;
+            layers = layers.set(self.as_layer()?)?;
+            // The patient is someone else's, and a scenario's profile would be a guess.
+            let unknown = layers.session().attach() == Attach::Listen && !chosen;
+            if unknown { layers.set(json!({ "profile": [] })) } else { Ok(layers) }
+        };
+        // Any layer may name the target, whose own settings go under them all.
+        let target =
+            self.target.map_or_else(|| pile(base.clone()).map(|it| it.session().target), Ok)?;
+        let layers = pile(base.clone().target(target)?)?;
+        layers.session().check_playable()?;
+        Ok(layers)
+    }
+
+    pub fn outputs(&self, live: bool) -> Outputs<'_> {
+        Outputs {
+            folder: self.out.as_deref(),
+            cases: !self.no_cases,
+            recording: live || self.record,
         }
+    }
+
+    pub fn live_recorder(&self, layers: &Layers) -> Result<Recorder> {
+        let link = &layers.session().link;
+        Recorder::new(
+            layers,
+            if link.use_sim_time { Time::ZERO } else { link.settle },
+            self.outputs(true),
+        )
+    }
+
+    fn as_layer(&self) -> Result<Value> {
         let profiles: Vec<_> = self.profile.iter().map(|name| name.trim()).collect();
         let absolute =
             |path: &PathBuf| std::path::absolute(path).map(|it| it.display().to_string());
@@ -90,11 +138,10 @@ impl Options {
                 "use_sim_time": self.use_sim_time.then_some(true),
                 "allow_remote": self.allow_remote.then_some(true),
                 "wait": self.wait,
+                "master": self.master,
             },
         });
         crate::session::remove_nulls(&mut given);
-        let layers = layers.set(given)?;
-        layers.session().check_profiles()?;
-        Ok(layers)
+        Ok(given)
     }
 }

@@ -1,12 +1,13 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{options::Options, progress};
 use crate::{
     domain::Time,
     exit::Exit,
     interrupt,
-    report::{Ending, Recorder},
-    session::{Embedded, Layers, Target},
+    link::process::Started,
+    report::Recorder,
+    session::{Embedded, Ending, Layers, Target},
 };
 
 /// How much is simulated between two looks at the progress bar and at Ctrl-C.
@@ -19,42 +20,67 @@ const SLICE: Time = Time::from_secs(300);
 )]
 pub struct Run {
     #[command(flatten)]
-    options: Options,
+    pub options: Options,
+    /// A shell command that starts the live BSN; all that it starts is stopped afterwards
+    #[arg(long, value_name = "COMMAND")]
+    pub start: Option<String>,
 }
 
 impl Run {
     pub fn execute(self) -> Result<Exit> {
         let layers = self.options.layers()?;
         match layers.session().target {
-            Target::Sim(_) => embedded(&layers, &self.options),
+            Target::Sim(_) => self.embedded(&layers),
+            #[cfg(feature = "ros1")]
+            Target::Ros1 => self.ros1(&layers),
             #[cfg(feature = "ros2")]
-            Target::Ros2 => super::node::host_tester(&layers, &self.options),
-            #[cfg(not(feature = "ros2"))]
-            Target::Ros2 => {
-                anyhow::bail!("this adapta was built without ROS 2; build it with `colcon build`")
-            }
+            Target::Ros2 | Target::Bsn2 => super::node::host_tester(&layers, &self),
+            #[cfg(not(all(feature = "ros1", feature = "ros2")))]
+            other => anyhow::bail!(
+                "this adapta was built without the target {other}; `colcon build` builds all"
+            ),
         }
     }
-}
 
-fn embedded(layers: &Layers, options: &Options) -> Result<Exit> {
-    let session = layers.session();
-    let mut embedded = Embedded::new(session, &session.load_model()?)?;
-    interrupt::catch()?;
-    let judge = session.judge(Time::ZERO);
-    let mut recorder = Recorder::new(layers, judge, options.out.as_deref(), !options.no_cases)?;
-    let bar = progress::bar("Testing", session.duration.nanos());
-    let mut reached = Time::ZERO;
-    while reached < session.duration && !interrupt::requested() {
-        reached = session.duration.min(reached + SLICE);
-        embedded.run_until(reached, &mut recorder);
-        recorder.flush()?;
-        bar.set_position(reached.nanos());
+    fn embedded(&self, layers: &Layers) -> Result<Exit> {
+        ensure!(self.start.is_none(), "--start needs a live --target");
+        let session = layers.session();
+        let mut embedded = Embedded::new(session, &session.load_model()?)?;
+        interrupt::catch()?;
+        let mut recorder = Recorder::new(layers, Time::ZERO, self.options.outputs(false))?;
+        let bar = progress::bar("Testing", session.duration.nanos());
+        let mut reached = Time::ZERO;
+        while reached < session.duration && !interrupt::requested() {
+            reached = session.duration.min(reached + SLICE);
+            embedded.run_until(reached, &mut recorder);
+            recorder.flush_now_and_then()?;
+            bar.set_position(reached.nanos());
+        }
+        drop(bar);
+        recorder.finish(&Ending {
+            reached,
+            interrupted: reached < session.duration,
+            ..Ending::default()
+        })
     }
-    drop(bar);
-    recorder.finish(&Ending {
-        reached,
-        interrupted: reached < session.duration,
-        ..Ending::default()
-    })
+
+    #[cfg(feature = "ros1")]
+    fn ros1(&self, layers: &Layers) -> Result<Exit> {
+        use crate::link::ros1;
+        let session = layers.session();
+        // SAFETY: no thread has been started.
+        let address = unsafe { ros1::Address::choose(session) }?;
+        let patient = session.patient(&session.load_model()?)?;
+        interrupt::catch()?;
+        let recorder = self.options.live_recorder(layers)?;
+        let mut bsn = self.start_bsn(&recorder)?;
+        ros1::tester::run(session, &address, patient, recorder, &mut bsn)
+    }
+
+    pub fn start_bsn(&self, recorder: &Recorder) -> Result<Started> {
+        match &self.start {
+            Some(command) => Started::spawn(command, recorder.folder.create(Started::LOG)?),
+            None => Ok(Started::default()),
+        }
+    }
 }

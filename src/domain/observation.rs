@@ -55,6 +55,13 @@ pub trait Observer {
     fn observe(&mut self, now: Time, observation: &Observation);
 }
 
+impl<F: FnMut(Time, &Observation)> Observer for F {
+    #[inline(always)]
+    fn observe(&mut self, now: Time, observation: &Observation) {
+        self(now, observation);
+    }
+}
+
 impl Observer for Vec<(Time, Observation)> {
     fn observe(&mut self, now: Time, observation: &Observation) {
         self.push((now, observation.clone()));

@@ -28,6 +28,16 @@ impl Time {
         Self((secs * 1e9).round() as u64)
     }
 
+    pub fn from_stamp(sec: u32, nanosec: u32) -> Self {
+        Self::from_secs(sec.into()) + Self(nanosec.into())
+    }
+
+    /// Seconds and nanoseconds, as ROS has them.
+    pub fn to_stamp(self) -> (u32, u32) {
+        let duration = Duration::from(self);
+        (duration.as_secs() as u32, duration.subsec_nanos())
+    }
+
     pub const fn nanos(self) -> u64 {
         self.0
     }

@@ -27,7 +27,8 @@ pub struct Vital {
     /// A vital that this one stays below in a joint patient.
     pub below: Option<String>,
     pub noise: Option<Noise>,
-    pub wire: Option<Wire>,
+    #[serde(default)]
+    pub wire: Wire,
 }
 
 fn yes() -> bool {
@@ -64,6 +65,23 @@ pub struct Wire {
     pub node: String,
     /// How the vital's fields in the hub's message begin.
     pub prefix: String,
+}
+
+impl Wire {
+    /// Takes each name that is not given from the vital's.
+    pub fn named_after(&self, vital: &str) -> Self {
+        let name = vital.replace('-', "_");
+        let or = |given: &String, default: &str| {
+            if given.is_empty() { default } else { given }.to_owned()
+        };
+        Self {
+            topic: or(&self.topic, &format!("/{name}")),
+            r#type: or(&self.r#type, &name),
+            key: or(&self.key, &name),
+            node: or(&self.node, &name),
+            prefix: or(&self.prefix, &name),
+        }
+    }
 }
 
 /// A state of a vital's Markov chain.

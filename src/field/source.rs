@@ -93,7 +93,8 @@ fn unpack(path: &Path, size: u64, progress: &ProgressBar, visit: &mut impl Visit
         let mut archive = zip::ZipArchive::new(file)?;
         (0..archive.len()).try_for_each(|index| {
             let mut entry = archive.by_index(index)?;
-            member(&entry.name()?.into_owned(), entry.size(), &mut entry)
+            let name = entry.name()?.into_owned();
+            member(&name, entry.size(), &mut entry)
         })
     } else {
         visit(&path.display().to_string(), &text::read_limited(file, size)?)

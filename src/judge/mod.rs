@@ -92,6 +92,12 @@ impl Judge {
         }
     }
 
+    /// Counts on from a judge of an earlier session.
+    pub fn succeed(&mut self, earlier: Self) {
+        self.tally = earlier.tally;
+        self.watchdog.remember(&earlier.watchdog);
+    }
+
     #[inline(always)]
     pub fn observe(&mut self, now: Time, observation: &Observation) -> Option<Case> {
         self.watchdog.observe(now, observation);

@@ -62,6 +62,10 @@ impl Watchdog {
         }
     }
 
+    pub(super) fn remember(&mut self, earlier: &Self) {
+        self.longest = earlier.longest;
+    }
+
     /// Whether there is a reading that no outcome has followed.
     pub fn waiting(&self) -> bool {
         self.waiting_since.is_some()

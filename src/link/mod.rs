@@ -1,8 +1,9 @@
 //! Drivers that join the core to a live BSN.
 
-pub mod codec;
-pub mod ledger;
-pub mod merge;
+mod claim;
+pub mod process;
+#[cfg(feature = "ros1")]
+pub mod ros1;
 #[cfg(feature = "ros2")]
 pub mod ros2;
-pub mod wall;
+mod wall;

@@ -1,15 +1,49 @@
-//! When a session in wall time is over.
+//! When a session in wall time begins and ends.
+
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
 use crate::{
-    domain::{Observation, Time},
-    report::Recorder,
+    domain::{Observation, Observer, Time},
+    judge::Watchdog,
     session::{Attach, Session},
 };
 
-/// Records a live session up to its end, and then gives the hub the last word: a hub that died
-/// just before the end must not pass.
+/// Waits for what a session lacks. Each new lack gets the whole time, since a BSN that comes up
+/// part by part is making progress.
+pub struct Waiting {
+    limit: Time,
+    since: Instant,
+    lacks: Vec<String>,
+    told: bool,
+}
+
+impl Waiting {
+    const QUIETLY: Duration = Duration::from_secs(3);
+
+    pub fn new(session: &Session) -> Self {
+        Self { limit: session.link.wait, since: Instant::now(), lacks: Vec::new(), told: false }
+    }
+
+    pub fn still(&mut self, lack: &str) -> Result<()> {
+        if !self.lacks.iter().any(|known| known == lack) {
+            self.lacks.push(lack.into());
+            (self.since, self.told) = (Instant::now(), false);
+        }
+        ensure!(
+            self.since.elapsed() < self.limit.into(),
+            "waited {} in vain for {lack}",
+            self.limit
+        );
+        if self.since.elapsed() > Self::QUIETLY && !std::mem::replace(&mut self.told, true) {
+            tracing::info!("waiting for {lack}");
+        }
+        Ok(())
+    }
+}
+
+/// Gives the hub the last word: one that died just before the end must not pass.
 pub struct Overtime {
     end: Time,
     patience: Time,
@@ -30,22 +64,8 @@ impl Overtime {
         }
     }
 
-    /// Passes on what lies within the session. Of the rest only the watchdog hears.
-    pub fn admit(&mut self, now: Time, observation: &Observation, recorder: &mut Recorder) -> bool {
-        if let Observation::Outcome(_) | Observation::Reading { .. } = observation {
-            self.last_heard = now;
-        }
-        if let Observation::Outcome(_) = observation {
-            self.last_outcome = Some(now);
-        }
-        if now >= self.end {
-            recorder.judge.watchdog.observe(now, observation);
-        }
-        now < self.end
-    }
-
-    pub fn is_over(&self, now: Time, recorder: &Recorder) -> Result<bool> {
-        let (watchdog, quiet) = (&recorder.judge.watchdog, now - self.last_heard > self.patience);
+    pub fn is_over(&self, now: Time, watchdog: &Watchdog) -> Result<bool> {
+        let quiet = now - self.last_heard > self.patience;
         ensure!(
             self.own_sensors || !quiet,
             "neither the sensors nor the hub sent anything for {}",
@@ -54,5 +74,15 @@ impl Overtime {
         let answered = self.last_outcome.is_none_or(|last| last >= self.end);
         let owes_nothing = self.own_sensors && !watchdog.waiting();
         Ok(watchdog.overdue() || now >= self.end && (answered || owes_nothing))
+    }
+}
+
+impl Observer for Overtime {
+    fn observe(&mut self, now: Time, observation: &Observation) {
+        match observation {
+            Observation::Outcome(_) => (self.last_heard, self.last_outcome) = (now, Some(now)),
+            Observation::Reading { .. } => self.last_heard = now,
+            _ => {}
+        }
     }
 }

@@ -49,6 +49,8 @@ pub enum Origin<'a> {
     Model(&'a Model, Kind),
     /// With how long an hour of a stay lasts.
     Stays(&'a [Rc<Stay>], Time),
+    /// The BSN has its own patient, of whom only the profile is known.
+    Elsewhere,
 }
 
 /// A part of a session with one profile.
@@ -73,7 +75,7 @@ pub struct Patient {
 struct Phase {
     start: Time,
     profile: usize,
-    course: Course,
+    course: Option<Course>,
 }
 
 /// What moves the vitals of one patient.
@@ -101,6 +103,7 @@ impl Patient {
     pub fn new(origin: Origin, vitals: &Vitals, episodes: &[Episode], seed: Seed) -> Result<Self> {
         let timeline = episodes.iter().zip(0..).map(|(episode, number)| {
             let seed = seed.named("course").numbered(number);
+            let (start, profile) = (episode.start, episode.index);
             let course = match origin {
                 Origin::Model(model, kind) => Course::Walk(Walk::new(
                     Chains::new(model, kind, vitals, episode.name)?,
@@ -111,8 +114,9 @@ impl Patient {
                 Origin::Stays(stays, hour) => {
                     Course::Replay(Replay::new(stays, hour, vitals, episode, seed)?)
                 }
+                Origin::Elsewhere => return Ok(Phase { start, profile, course: None }),
             };
-            Ok(Phase { start: episode.start, profile: episode.index, course })
+            Ok(Phase { start, profile, course: Some(course) })
         });
         Ok(Self {
             timeline: timeline.collect::<Result<_>>()?,
@@ -138,13 +142,13 @@ impl Patient {
         let (now, before) = (self.due(), self.signs.clone());
         let admitted = self.timeline.get(self.begun).filter(|phase| phase.start == now);
         if let Some(phase) = admitted {
-            (self.begun, self.course) = (self.begun + 1, Some(phase.course.clone()));
+            (self.begun, self.course) = (self.begun + 1, phase.course.clone());
             report(&Observation::Profile(phase.profile));
         }
         match &mut self.course {
             Some(Course::Walk(walk)) => walk.step(now, &mut self.signs),
             Some(Course::Replay(replay)) => replay.step(now, &mut self.signs),
-            None => {}
+            None => return,
         }
         for (sensor, (sign, before)) in self.signs.iter().zip(before).enumerate() {
             if admitted.is_some() || sign.state != before.state {

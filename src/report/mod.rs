@@ -1,5 +1,6 @@
 //! What a command leaves behind: its folder, its pages, and its summary in the terminal.
 
+mod comparison;
 mod folder;
 mod junit;
 mod page;
@@ -10,9 +11,10 @@ mod tables;
 mod terminal;
 mod timeline;
 
+pub use comparison::{Side, write_comparison};
 pub use folder::{Folder, write_whole};
 pub use page::{GENERATOR, model_page};
-pub use recorder::{Ending, Recorder};
+pub use recorder::{Outputs, Recorder};
 pub use study::{write_sessions, write_study};
 pub use summary::{Summary, Verdict};
 pub use terminal::describe_learning;

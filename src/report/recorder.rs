@@ -1,4 +1,7 @@
-use std::{path::Path, time::Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant, UNIX_EPOCH},
+};
 
 use anyhow::Result;
 
@@ -13,62 +16,88 @@ use crate::{
     domain::{Adaptation, Change, Observation, Observer, Time},
     exit::Exit,
     judge::{Case, Judge},
-    session::{Layers, Session},
+    recording::{Beginning, Writer},
+    session::{Ending, Layers, Session},
 };
 
-/// How a session came to its end.
-#[derive(Clone, Debug, Default)]
-pub struct Ending {
-    /// The session's time that was covered.
-    pub reached: Time,
-    pub interrupted: bool,
-    pub lost_messages: u64,
-    /// Why the session could not go on.
-    pub error: Option<String>,
+const RECORDING: &str = "recording.mcap";
+/// A crash loses no more than this.
+const FLUSH_EVERY: Duration = Duration::from_secs(1);
+
+/// Where a session's results go, and which of the large ones to write.
+pub struct Outputs<'a> {
+    pub folder: Option<&'a Path>,
+    pub cases: bool,
+    pub recording: bool,
 }
 
 /// Judges a session's observations, and writes its folder as they come.
 pub struct Recorder {
     pub judge: Judge,
     session: Session,
-    folder: Folder,
+    pub folder: Folder,
+    /// Of what comes later, only the watchdog hears.
+    end: Time,
     profile: String,
     cases: Option<Table>,
     adaptations: Table,
     timeline: Timeline,
     notes: Notes,
+    recording: Option<Writer>,
     started: Instant,
+    flushed: Instant,
 }
 
 impl Recorder {
-    pub fn new(
-        layers: &Layers,
-        judge: Judge,
-        out: Option<&Path>,
-        write_cases: bool,
-    ) -> Result<Self> {
-        let session = layers.session().clone();
-        let folder = Folder::claim(out, &session.name, &layers.to_yaml())?;
+    /// `settle` is what [`Judge::new`] allows a live hub.
+    pub fn new(layers: &Layers, settle: Time, outputs: Outputs) -> Result<Self> {
+        let (session, config) = (layers.session().clone(), layers.to_yaml());
+        let folder = Folder::claim(outputs.folder, &session.name, &config)?;
+        let beginning = Beginning { format: Beginning::FORMAT, config, settle };
+        let recording = outputs
+            .recording
+            .then(|| folder.writing(RECORDING, Writer::new(folder.create(RECORDING)?, &beginning)));
         Ok(Self {
-            judge,
+            judge: session.judge(settle),
+            end: session.duration,
             profile: String::new(),
-            cases: write_cases.then(|| Table::cases(&folder, &session)).transpose()?,
+            cases: outputs.cases.then(|| Table::cases(&folder, &session)).transpose()?,
             adaptations: Table::adaptations(&folder)?,
-            timeline: Timeline::new(session.vitals.len()),
+            recording: recording.transpose()?,
+            timeline: Timeline::new(session.vitals.keys().cloned().collect()),
             notes: Notes::default(),
             session,
             folder,
             started: Instant::now(),
+            flushed: Instant::now(),
         })
     }
 
-    /// Counts wall time from now, so that waiting for a BSN is not part of it.
+    /// Says that a live session begins now, after waiting for its BSN.
     pub fn start_clock(&mut self) {
         self.started = Instant::now();
+        self.recording
+            .iter_mut()
+            .for_each(|it| it.origin = UNIX_EPOCH.elapsed().unwrap_or_default().into());
+    }
+
+    /// Goes on with another session, whose cases count with those so far.
+    pub fn resume(&mut self, judge: Judge, end: Time) {
+        let earlier = std::mem::replace(&mut self.judge, judge);
+        self.judge.succeed(earlier);
+        self.profile.clear();
+        self.end = end;
     }
 
     #[inline(always)]
     pub fn record(&mut self, now: Time, observation: &Observation) -> Option<Case> {
+        if let Some(recording) = &mut self.recording {
+            recording.add(now, observation, &self.session);
+        }
+        if now >= self.end {
+            self.judge.watchdog.observe(now, observation);
+            return None;
+        }
         if let Observation::Profile(_) | Observation::Adaptation(_) = observation {
             self.note(now, observation);
         }
@@ -108,8 +137,14 @@ impl Recorder {
         }
     }
 
-    /// Puts what was judged so far on disk.
-    pub fn flush(&mut self) -> Result<()> {
+    /// Puts what was judged so far on disk, unless that was done a moment ago.
+    pub fn flush_now_and_then(&mut self) -> Result<()> {
+        if self.flushed.elapsed() < FLUSH_EVERY { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.flushed = Instant::now();
+        self.folder.writing(RECORDING, self.recording.as_mut().map_or(Ok(()), Writer::flush))?;
         self.cases
             .iter_mut()
             .chain([&mut self.adaptations])
@@ -120,14 +155,13 @@ impl Recorder {
     pub fn finish(mut self, ending: &Ending) -> Result<Exit> {
         self.flush()?;
         let summary = Summary::new(&self.session, &self.judge, ending, self.started.elapsed());
+        self.folder
+            .writing(RECORDING, self.recording.as_mut().map_or(Ok(()), |it| it.finish(ending)))?;
         self.timeline.finish(ending.reached);
-        let page = page::session_page(
-            &summary,
-            &self.session,
-            &self.judge.tally,
-            &self.timeline,
-            &self.notes,
-        )?;
+        let timeline = serde_json::to_string(&self.timeline)?;
+        self.folder.write(Timeline::FILE, &timeline)?;
+        let page =
+            page::session_page(&summary, &self.session, &self.judge.tally, &timeline, &self.notes)?;
         self.folder.write("report.html", &page)?;
         self.folder.write("junit.xml", &junit::of_session(&summary)?)?;
         self.folder.write_summary(&summary)?;

@@ -1,18 +1,18 @@
 use std::{cmp::Reverse, time::Duration};
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Ending, Folder};
+use super::Folder;
 use crate::{
     domain::{Change, InputSource, Level, Seed, Time},
     exit::Exit,
     judge::{Count, Judge, Rate, Silence},
-    session::{Attach, Session, Target},
+    session::{Attach, Ending, Session},
     text::count,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Passed,
@@ -38,7 +38,8 @@ pub struct Summary {
     pub reason: String,
     pub scenario: String,
     pub baseline: bool,
-    pub target: Target,
+    /// Or the files that were checked.
+    pub target: String,
     pub attach: Attach,
     pub seed: Seed,
     #[serde(flatten)]
@@ -121,7 +122,7 @@ impl Summary {
             reason,
             scenario: session.name.clone(),
             baseline: session.baseline,
-            target: session.target,
+            target: ending.subject.clone().unwrap_or_else(|| session.target.to_string()),
             attach: session.attach(),
             seed: session.seed,
             total: total.into(),

@@ -64,7 +64,8 @@ impl Table {
     }
 
     fn number(&mut self, number: f64) {
-        self.row.push_field(zmij::Buffer::new().format(number).as_bytes());
+        let mut digits = zmij::Buffer::new();
+        self.row.push_field(if number.is_nan() { b"" } else { digits.format(number).as_bytes() });
     }
 
     fn text(&mut self, text: &str) {

@@ -10,6 +10,7 @@ use crate::{
     domain::{InputSource, Time, Vitals},
     field::{LeftOut, Model, Omissions},
     patient::Scores,
+    session::Attach,
     text::{count, list},
 };
 
@@ -24,6 +25,10 @@ pub struct Grid {
 }
 
 impl Grid {
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
     pub fn new<'a>(
         title: &str,
         header: impl IntoIterator<Item = &'a str>,
@@ -79,7 +84,12 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
     let mut line = |label, text: String| facts.push((label, text));
     let Summary { scenario, target, attach, seed, .. } = summary;
     let arm = if summary.baseline { " (baseline)" } else { "" };
-    line("Session", format!("{scenario}{arm} on {target}, as the {attach}, seed {}", seed.0));
+    let role = if *attach == Attach::Listen {
+        String::new()
+    } else {
+        format!(", as the {attach}, seed {}", seed.0)
+    };
+    line("Session", format!("{scenario}{arm} on {target}{role}"));
     let simulated = whole_seconds(Time::from_secs_f64(summary.simulated_seconds));
     let cut_short = if summary.interrupted { ", then interrupted" } else { "" };
     line("Time", format!("{simulated} in {:.2} s{cut_short}", summary.wall_seconds));

@@ -48,8 +48,11 @@ impl Session {
     pub const FORMAT: u32 = 1;
 
     pub fn attach(&self) -> Attach {
-        let simulated = matches!(self.target, Target::Sim(_));
-        self.attach.unwrap_or(if simulated { Attach::Patient } else { Attach::Sensors })
+        self.attach.unwrap_or(if self.target.is_simulated() {
+            Attach::Patient
+        } else {
+            Attach::Sensors
+        })
     }
 
     pub fn load_model(&self) -> Result<Model> {
@@ -61,7 +64,7 @@ impl Session {
     }
 
     pub fn patient(&self, model: &Model) -> Result<Patient> {
-        let share = self.duration / self.profile.len() as u64;
+        let share = self.duration / self.profile.len().max(1) as u64;
         let episodes = self.profile.iter().zip(0..).map(|(name, earlier)| {
             let index = self.profile_index(name)?;
             Ok(Episode { start: share * earlier, index, name, profile: &self.profiles[index] })
@@ -70,6 +73,9 @@ impl Session {
         let patient =
             |origin| Patient::new(origin, &self.vitals, &episodes, self.seed.named("patient"));
         let patient::Settings { kind, records, hour } = &self.patient;
+        if self.attach() == Attach::Listen {
+            return patient(Origin::Elsewhere);
+        }
         if *kind == Kind::Replay {
             ensure!(!records.is_empty(), "a replayed patient needs --records");
             let stays = field::stays(&Records::find(records)?, self.field_rules())?;
@@ -107,7 +113,7 @@ impl Session {
         Judge::new(&self.test, &self.oracles, &self.vitals, settle)
     }
 
-    fn profile_index(&self, name: &str) -> Result<usize> {
+    pub fn profile_index(&self, name: &str) -> Result<usize> {
         self.profiles.get_index_of(name).with_context(|| {
             format!(
                 "unknown profile `{name}`; the profiles are {}",
@@ -163,7 +169,6 @@ impl Session {
         for (name, profile) in &self.profiles {
             within(&format!("profiles.{name}.weight"), profile.weight, weights.clone())?;
         }
-        ensure!(!self.profile.is_empty(), "profile: name at least one");
 
         ensure!(self.rules.len() <= MAX_RULES, "rules: the limit is {MAX_RULES}");
         for (position, rule) in self.rules.iter().enumerate() {
@@ -179,8 +184,18 @@ impl Session {
         Ok(())
     }
 
-    /// Fails on a profile that the session is to play and the configuration lacks.
-    pub fn check_profiles(&self) -> Result<()> {
+    /// Checks what only the last layer of settings can be held to.
+    pub fn check_playable(&self) -> Result<()> {
+        ensure!(
+            !self.profile.is_empty() || self.attach() == Attach::Listen,
+            "profile: name at least one"
+        );
+        let foreign = matches!(self.target, Target::Bsn2 | Target::Ros1);
+        ensure!(
+            !foreign || !self.link.use_sim_time,
+            "use_sim_time: {} runs in wall time",
+            self.target
+        );
         self.profile.iter().try_for_each(|name| self.profile_index(name).map(drop))
     }
 }

@@ -69,6 +69,9 @@ impl Embedded {
             bail!("the target {} is not simulated", session.target)
         };
         let parts = match session.attach() {
+            Attach::Listen => {
+                bail!("attach: a simulated BSN has no patient of its own to listen beside")
+            }
             Attach::Patient => Parts::Whole(variant),
             Attach::Sensors => Parts::SensorsAndHub(variant),
         };

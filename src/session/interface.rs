@@ -11,10 +11,18 @@ pub struct Link {
     pub allow_remote: bool,
     pub wait: Time,
     pub settle: Time,
-    pub service: String,
+    pub master: Option<String>,
+    pub service: Service,
     pub reading: ReadingMessage,
     pub outcome: OutcomeMessage,
     pub event: Option<EventMessage>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    pub name: String,
+    pub r#type: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]

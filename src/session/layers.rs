@@ -3,7 +3,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::Session;
+use super::{Session, Target};
 use crate::{domain::Seed, text};
 
 const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
@@ -32,6 +32,14 @@ impl Default for Layers {
 }
 
 impl Layers {
+    /// Adds what a target changes.
+    pub fn target(self, target: Target) -> Result<Self> {
+        match target {
+            Target::Bsn2 => self.yaml(include_str!("../../config/targets/bsn2.yaml")),
+            _ => Ok(self),
+        }
+    }
+
     /// Adds a built-in scenario or a file.
     pub fn scenario(self, name: &str) -> Result<Self> {
         let path = Path::new(name);

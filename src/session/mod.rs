@@ -2,12 +2,14 @@
 
 mod document;
 mod embedded;
+mod ending;
 mod interface;
 mod layers;
 mod target;
 
 pub use document::Session;
 pub use embedded::{Embedded, Stage};
+pub use ending::Ending;
 pub use interface::{EventMessage, Link, OutcomeMessage, ReadingMessage};
 pub use layers::{Layers, remove_nulls};
 pub use target::{Attach, Target};

@@ -11,6 +11,8 @@ use crate::{bsn::Variant, text};
 pub enum Target {
     Sim(Variant),
     Ros2,
+    Bsn2,
+    Ros1,
 }
 
 /// What the tester plays.
@@ -24,15 +26,23 @@ pub enum Attach {
     Sensors,
     /// Answer the sensors' calls, to test sensors and hub
     Patient,
+    /// Play nothing, beside the BSN's own patient
+    Listen,
 }
 
 impl Target {
-    const ALL: [Self; 4] = [
+    const ALL: [Self; 6] = [
         Self::Sim(Variant::Paper),
         Self::Sim(Variant::Upstream),
         Self::Sim(Variant::Fixed),
         Self::Ros2,
+        Self::Bsn2,
+        Self::Ros1,
     ];
+
+    pub fn is_simulated(self) -> bool {
+        matches!(self, Self::Sim(_))
+    }
 }
 
 impl fmt::Display for Target {
@@ -40,6 +50,8 @@ impl fmt::Display for Target {
         match self {
             Self::Sim(variant) => write!(f, "sim:{variant}"),
             Self::Ros2 => f.write_str("ros2"),
+            Self::Bsn2 => f.write_str("ros2:bsn2"),
+            Self::Ros1 => f.write_str("ros1"),
         }
     }
 }

@@ -15,7 +15,7 @@ fn check(folder: &Path) -> (usize, usize) {
     let vitals = session("full", "").vitals;
     let mut risks = csv::Reader::from_path(folder.join("risk.csv")).unwrap();
     let risks = risks.deserialize().map(Result::unwrap).inspect(|row: &(String, f64, f64)| {
-        let vital = vitals.values().find(|it| it.wire.as_ref().unwrap().key == row.0).unwrap();
+        let vital = vitals.values().find(|it| it.wire.key == row.0).unwrap();
         let ours = RealRisk::new(&vital.ranges).of(row.1);
         assert!(same_bits(ours, row.2), "{row:?} gave {ours}");
     });

@@ -12,7 +12,7 @@ const RECHARGE_PER_SECOND: f64 = 5.0;
 
 #[derive(Clone)]
 pub struct Hub {
-    pub pace: Pace,
+    pub(super) pace: Pace,
     battery: Battery,
     defects: Defects,
     channels: Vec<Channel>,
@@ -45,7 +45,7 @@ struct Channel {
 pub struct Tick {
     pub switched: Option<bool>,
     pub outcome: Option<Rc<Outcome>>,
-    pub status: Option<Status>,
+    pub(super) status: Option<Status>,
     pub sleep: Time,
 }
 

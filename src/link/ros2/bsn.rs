@@ -3,9 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use futures::FutureExt;
 use r2r::{
-    Client, Publisher, QosProfile, WrappedServiceTypeSupport,
+    Client, Publisher, QosProfile,
     adapta::{
         msg::HubLog,
         srv::{PatientData, ReadVitals},
@@ -21,30 +20,30 @@ use super::{
 use crate::{
     bsn::{Bsn, Parts, Surroundings, Variant},
     domain::{Level, Observation, Observer, Time},
-    link::{codec::Topic, merge::Merge},
     session::{Attach, Layers},
+    wire::merge::Merge,
 };
 
 type Happenings = Vec<(Time, Observation)>;
 
 pub fn run(layers: &Layers, variant: Variant) -> Result<()> {
     let session = layers.session();
+    ensure!(
+        session.attach() != Attach::Listen,
+        "attach: a simulated BSN has no patient of its own"
+    );
     let whole = session.attach() == Attach::Patient;
     let fresh = session.bsn(if whole { Parts::Whole(variant) } else { Parts::Hub(variant) })?;
     let mut topics = Topics::new(session)?;
     let mut peer = Peer::join(Role::Bsn, layers)?;
-    let (all, sensors) = (topics.codec.topics(), topics.codec.sensor_topics());
-    if !whole {
-        topics.subscribe(&mut peer, &sensors)?;
-    }
-    let own: Vec<_> =
-        all.into_iter().filter(|it| whole || !matches!(it, Topic::Reading(_))).collect();
-    topics.advertise(&mut peer, &own)?;
+    topics.stand_for_bsn(&mut peer)?;
     peer.subscribe(PROFILE, latest().transient_local(), Incoming::Profile)?;
     let qos = QosProfile::services_default;
     let patient = match (whole, session.link.use_sim_time) {
         (false, _) => Service::None,
-        (true, false) => Service::Single(peer.node.create_client(&session.link.service, qos())?),
+        (true, false) => {
+            Service::Single(peer.node.create_client(&session.link.service.name, qos())?)
+        }
         (true, true) => Service::Stepwise(peer.node.create_client(READ_VITALS, qos())?),
     };
     let log = peer.node.create_publisher(HUB_LOG, lossless())?;
@@ -95,7 +94,7 @@ impl Node {
             let happened = play(&mut self.bsn, now, &[], |_, sensor| {
                 let Service::Single(client) = patient else { return None };
                 let request = PatientData::Request { vital_sign: codec.key(sensor).into() };
-                call(peer, client, &request, TIMEOUT).ok().flatten().map(|response| response.data)
+                peer.call(client, &request, TIMEOUT).ok().flatten().map(|response| response.data)
             });
             self.publish(peer, &happened)?;
         }
@@ -161,7 +160,7 @@ impl Node {
                     until: messages::stamp(until),
                     rehearsal: guessed,
                 };
-                let Some(response) = call(peer, client, &request, TIMEOUT)? else {
+                let Some(response) = peer.call(client, &request, TIMEOUT)? else {
                     ensure!(!peer.goes_on()?, "the patient node stopped answering");
                     return Ok(None);
                 };
@@ -179,11 +178,11 @@ impl Node {
         Ok(match &self.patient {
             Service::None => true,
             Service::Single(client) => {
-                call(peer, client, &PatientData::Request::default(), HEARTBEAT)?.is_some()
+                peer.call(client, &PatientData::Request::default(), HEARTBEAT)?.is_some()
             }
             Service::Stepwise(client) => {
                 let request = ReadVitals::Request { rehearsal: true, ..Default::default() };
-                call(peer, client, &request, HEARTBEAT)?.is_some()
+                peer.call(client, &request, HEARTBEAT)?.is_some()
             }
         })
     }
@@ -255,21 +254,4 @@ fn play(
     }
     bsn.run_until(until, &mut world);
     world.1
-}
-
-/// The response, or none if the session ends or the time is up first.
-fn call<S: WrappedServiceTypeSupport + 'static>(
-    peer: &mut Peer,
-    client: &Client<S>,
-    request: &S::Request,
-    timeout: Duration,
-) -> Result<Option<S::Response>> {
-    let (mut response, since) = (Box::pin(client.request(request)?), Instant::now());
-    while peer.goes_on()? && since.elapsed() < timeout {
-        peer.spin(timeout)?;
-        if let Some(response) = (&mut response).now_or_never() {
-            return Ok(Some(response?));
-        }
-    }
-    Ok(None)
 }

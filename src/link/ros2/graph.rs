@@ -5,8 +5,8 @@ use r2r::qos::ReliabilityPolicy;
 
 use super::peer::Peer;
 use crate::{
-    link::codec::{Codec, Topic},
     session::Attach,
+    wire::codec::{Codec, Topic},
 };
 
 #[derive(Default)]

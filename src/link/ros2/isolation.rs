@@ -4,16 +4,14 @@ use std::{
     env,
     ffi::{CStr, c_char},
     io::Write,
-    os::{
-        linux::net::SocketAddrExt,
-        unix::net::{SocketAddr, UnixDatagram},
-    },
 };
 
 use anyhow::{Context, Result};
 
 use super::Role;
-use crate::{exit::CouldNotTest, session::Link};
+use crate::{exit::CouldNotTest, link::claim::Claim, session::Link};
+
+const DOMAIN: &str = "ROS_DOMAIN_ID";
 
 unsafe extern "C" {
     safe fn rmw_get_implementation_identifier() -> *const c_char;
@@ -21,15 +19,36 @@ unsafe extern "C" {
 
 /// Holds for as long as it lives.
 pub struct Isolation {
-    _claims: Vec<UnixDatagram>,
+    _claims: Vec<Claim>,
     _profile: Option<tempfile::NamedTempFile>,
 }
 
 impl Isolation {
+    /// A `movable` session starts its own BSN, and so can take any free domain if none is set.
+    ///
     /// # Safety
     /// It changes the environment, so no other thread may be running.
-    pub unsafe fn enter(roles: &[Role], link: &Link) -> Result<Self> {
-        let claims = roles.iter().map(|&role| claim(role)).collect::<Result<_>>()?;
+    pub unsafe fn enter(roles: &[Role], link: &Link, movable: bool) -> Result<Self> {
+        let claims = match env::var(DOMAIN).ok().filter(|domain| !domain.is_empty()) {
+            Some(domain) => claim(
+                domain
+                    .parse()
+                    .ok()
+                    .with_context(|| format!("{DOMAIN} is `{domain}`, which is no domain"))?,
+                roles,
+            )?,
+            None if movable => {
+                // From the top, since launch files take domains from the bottom.
+                let free =
+                    (1..=101).rev().find_map(|domain| Some((domain, claim(domain, roles).ok()?)));
+                let (domain, claims) =
+                    free.context(CouldNotTest("no ROS domain is free".into()))?;
+                // SAFETY: the caller runs no other thread.
+                unsafe { env::set_var(DOMAIN, domain.to_string()) };
+                claims
+            }
+            None => claim(0, roles)?,
+        };
         if link.allow_remote {
             return Ok(Self { _claims: claims, _profile: None });
         }
@@ -69,14 +88,11 @@ fn middleware() -> String {
         .unwrap_or_default()
 }
 
-/// The name of an abstract socket is a lock that reaches as far as loopback does, and that the
-/// kernel frees however the process ends.
-fn claim(role: Role) -> Result<UnixDatagram> {
-    let domain = env::var("ROS_DOMAIN_ID").unwrap_or_default();
-    let domain: u8 = if domain.is_empty() { Ok(0) } else { domain.parse() }
-        .with_context(|| format!("ROS_DOMAIN_ID is `{domain}`, which is no domain"))?;
-    let address = SocketAddr::from_abstract_name(format!("adapta/{domain}/{role}"))?;
-    UnixDatagram::bind_addr(&address).ok().context(CouldNotTest(format!(
-        "another session's {role} node is in ROS domain {domain}; give this one its own ROS_DOMAIN_ID"
-    )))
+fn claim(domain: u8, roles: &[Role]) -> Result<Vec<Claim>> {
+    let claims = roles.iter().map(|role| {
+        Claim::take(&format!("ros2/{domain}/{role}")).context(CouldNotTest(format!(
+            "another session's {role} node is in ROS domain {domain}; give this one its own ROS_DOMAIN_ID"
+        )))
+    });
+    claims.collect()
 }

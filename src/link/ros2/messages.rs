@@ -1,101 +1,29 @@
 //! The core's types as the tester's own ROS 2 messages.
 
-use std::rc::Rc;
-
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use r2r::{adapta::msg, builtin_interfaces::msg::Time as Stamp};
 
 use crate::{
-    domain::{Component, Input, InputSource, Level, Observation, Outcome, State, Time},
+    domain::{Observation, Time},
     session::Session,
+    wire::packed::{self, Packed},
 };
 
-const NANOS: u64 = 1_000_000_000;
-
 pub fn stamp(time: Time) -> Stamp {
-    Stamp { sec: (time.nanos() / NANOS) as i32, nanosec: (time.nanos() % NANOS) as u32 }
+    let (sec, nanosec) = time.to_stamp();
+    Stamp { sec: sec as i32, nanosec }
 }
 
 pub fn time(stamp: &Stamp) -> Time {
-    Time::from_nanos(stamp.sec.max(0) as u64 * NANOS + u64::from(stamp.nanosec))
+    Time::from_stamp(stamp.sec.max(0) as u32, stamp.nanosec)
 }
 
 pub fn pack(now: Time, observation: &Observation, session: &Session) -> msg::Observation {
-    let vital = |sensor: usize| session.vitals.keys()[sensor].clone();
-    let numbers = |input: &Input| [input.value, input.risk, input.battery];
-    let (kind, subject, numbers) = match observation {
-        Observation::Profile(profile) => {
-            ("profile", session.profiles.keys()[*profile].clone(), vec![])
-        }
-        Observation::State { sensor, state } => {
-            ("state", vital(*sensor), vec![f64::from(*state as u8)])
-        }
-        Observation::Truth { sensor, value } => ("truth", vital(*sensor), vec![*value]),
-        Observation::Reading { sensor, input } => {
-            ("reading", vital(*sensor), numbers(input).into())
-        }
-        Observation::Switch { component, on, rate } => {
-            let subject = match component {
-                Component::Sensor(sensor) => vital(*sensor),
-                Component::Hub => String::new(),
-            };
-            ("switch", subject, vec![f64::from(*on), *rate])
-        }
-        Observation::Adaptation(adaptation) => {
-            ("adaptation", serde_json::json!(**adaptation).to_string(), vec![])
-        }
-        Observation::Outcome(outcome) => {
-            let head = [
-                outcome.status,
-                Level::number(outcome.level).into(),
-                f64::from(outcome.source as u8),
-            ];
-            let inputs = outcome.shown.iter().chain(&outcome.fused).flat_map(numbers);
-            ("outcome", String::new(), head.into_iter().chain(inputs).collect())
-        }
-    };
+    let Packed { kind, subject, numbers } = packed::pack(observation, session);
     msg::Observation { stamp: stamp(now), kind: kind.into(), subject, numbers }
 }
 
 pub fn unpack(message: &msg::Observation, session: &Session) -> Result<(Time, Observation)> {
     let msg::Observation { stamp, kind, subject, numbers } = message;
-    let unknown = || format!("an observation of the unknown `{subject}`");
-    let sensor = || session.vitals.get_index_of(subject).with_context(unknown);
-    let input = |&[value, risk, battery]: &[f64; 3]| Input { value, risk, battery };
-    let observation = match (kind.as_str(), &numbers[..]) {
-        ("profile", []) => {
-            Observation::Profile(session.profiles.get_index_of(subject).with_context(unknown)?)
-        }
-        ("state", &[state]) => Observation::State {
-            sensor: sensor()?,
-            state: State::from_repr(state as usize).context("an unknown state")?,
-        },
-        ("truth", &[value]) => Observation::Truth { sensor: sensor()?, value },
-        ("reading", &[value, risk, battery]) => {
-            Observation::Reading { sensor: sensor()?, input: input(&[value, risk, battery]) }
-        }
-        ("switch", &[on, rate]) => {
-            let component =
-                if subject.is_empty() { Component::Hub } else { Component::Sensor(sensor()?) };
-            Observation::Switch { component, on: on != 0.0, rate }
-        }
-        ("adaptation", []) => Observation::Adaptation(Rc::new(serde_json::from_str(subject)?)),
-        ("outcome", &[status, level, source, ref inputs @ ..])
-            if inputs.len() == 6 * session.vitals.len() =>
-        {
-            let mut shown: Vec<_> = inputs.as_chunks().0.iter().map(input).collect();
-            let fused = shown.split_off(session.vitals.len());
-            let source =
-                InputSource::from_repr(source as usize).context("an unknown source of inputs")?;
-            Observation::Outcome(Rc::new(Outcome {
-                status,
-                level: Level::from_repr(level as usize),
-                shown,
-                fused,
-                source,
-            }))
-        }
-        _ => bail!("an observation of the kind `{kind}` with {} numbers", numbers.len()),
-    };
-    Ok((time(stamp), observation))
+    Ok((time(stamp), packed::unpack(kind, subject, numbers, session)?))
 }

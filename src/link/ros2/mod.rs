@@ -1,5 +1,7 @@
 //! The ROS 2 graph: four nodes, each a thin driver of the core. docs/ros2.md draws it.
 
+#[cfg(feature = "ros1")]
+pub mod bridge;
 pub mod bsn;
 mod graph;
 mod isolation;
@@ -8,6 +10,7 @@ pub mod monitor;
 pub mod oracle;
 pub mod patient;
 mod peer;
+mod service;
 mod teardown;
 mod topics;
 
@@ -46,7 +49,11 @@ impl Role {
 
 /// Fails if this build cannot speak the messages that the session names.
 pub fn check(session: &Session) -> anyhow::Result<()> {
-    topics::Topics::new(session).map(drop)
+    topics::Topics::new(session)?;
+    if session.attach() == Attach::Patient {
+        service::of(session)?;
+    }
+    Ok(())
 }
 
 const CONTROL: &str = "/adapta/control";

@@ -19,8 +19,8 @@ use super::{
 use crate::{
     adapt::Adapter,
     domain::{Change, InputSource, Level, Observation, Observer, Time},
-    link::merge::Merge,
     session::{Attach, Layers},
+    wire::merge::Merge,
 };
 
 /// In wall time, how long an observation is held for others that may have happened before it.

@@ -14,12 +14,15 @@ use super::{
     peer::{HEARTBEAT, Incoming, Peer, Phase, TIMEOUT, latest, lossless, system_time},
 };
 use crate::{
-    domain::{Level, Time},
+    domain::{Level, Observer, Time},
     exit::Exit,
     interrupt,
-    link::wall::Overtime,
-    report::{Ending, Recorder},
-    session::Layers,
+    link::{
+        process::Started,
+        wall::{Overtime, Waiting},
+    },
+    report::Recorder,
+    session::{Ending, Layers, Target},
 };
 
 /// How far the simulated clock moves at a time.
@@ -27,14 +30,16 @@ const STEP: Time = Time::from_secs(2);
 /// By how many steps the clock may lead the judging, so that all nodes work at once.
 const LEAD: u64 = 3;
 
-/// `stop_bsn` says whether a `bsn` node is part of this session, and should end with it.
-pub fn run(layers: &Layers, recorder: Recorder, stop_bsn: bool) -> Result<Exit> {
+/// A tester that is `hosted` in one process leaves a `bsn` node running, as it would any BSN.
+pub fn run(layers: &Layers, recorder: Recorder, hosted: Option<&mut Started>) -> Result<Exit> {
+    let stop_bsn = hosted.is_none();
     let mut peer = Peer::join(Role::Oracle, layers)?;
     peer.subscribe(OBSERVATIONS, lossless(), |batch| Incoming::Observations(OBSERVATIONS, batch))?;
     let simulated = layers.session().link.use_sim_time;
     let mut node = Node {
         layers,
         recorder,
+        hosted,
         overtime: Overtime::new(layers.session()),
         reached: Time::ZERO,
         control: Control { phase: Control::WAIT as u8, stop_bsn, ..Control::default() },
@@ -53,15 +58,10 @@ pub fn run(layers: &Layers, recorder: Recorder, stop_bsn: bool) -> Result<Exit> 
         .iter()
         .filter(|(source, _)| *source != "oracle")
         .map(|(_, (_, it))| it.lost);
-    let interrupted = interrupt::requested() && node.reached < layers.session().duration;
+    let lost = node.peer.received.lost + lost.sum::<u64>();
     let mismatch = result.as_ref().is_err_and(|error| error.is::<Mismatch>());
-    let exit = node.recorder.finish(&Ending {
-        reached: node.reached.min(layers.session().duration),
-        interrupted,
-        lost_messages: node.peer.received.lost + lost.sum::<u64>(),
-        // Ctrl-C reaches the other nodes too, and their leaving is then no error.
-        error: result.err().filter(|_| !interrupted).map(|error| format!("{error:#}")),
-    })?;
+    let exit =
+        node.recorder.finish(&Ending::of_live(layers.session(), node.reached, lost, result))?;
     Ok(if mismatch { Exit::BadInput } else { exit })
 }
 
@@ -83,6 +83,7 @@ struct Node<'a> {
     peer: Peer<'a>,
     layers: &'a Layers,
     recorder: Recorder,
+    hosted: Option<&'a mut Started>,
     overtime: Overtime,
     reached: Time,
     control: Control,
@@ -95,8 +96,7 @@ struct Node<'a> {
 impl Node<'_> {
     /// Waits until every node is ready, and starts the session.
     fn gather(&mut self) -> Result<()> {
-        let (since, wait) = (Instant::now(), self.layers.session().link.wait);
-        let mut told = false;
+        let mut waiting = Waiting::new(self.layers.session());
         while !interrupt::requested() {
             self.conduct()?;
             self.peer.spin(HEARTBEAT / 10)?;
@@ -109,22 +109,20 @@ impl Node<'_> {
                     (Control::RUN as u8, messages::stamp(start));
                 break;
             };
-            ensure!(since.elapsed() < wait.into(), "waited {wait} in vain for {lack}");
-            if since.elapsed() > TIMEOUT / 3 && !std::mem::replace(&mut told, true) {
-                tracing::info!("waiting for {lack}");
-            }
+            waiting.still(&lack)?;
         }
         Ok(())
     }
 
     fn lacks(&self) -> Result<Option<String>> {
+        let bridged = self.layers.session().target == Target::Ros1;
         for role in [Role::Monitor, Role::Patient, Role::Bsn] {
             match self.progress_of(role) {
                 Some((_, it)) if !it.waiting_for.is_empty() => {
                     return Ok(Some(it.waiting_for.clone()));
                 }
                 // In wall time the BSN may be anyone's, and the monitor looks for it.
-                None if role != Role::Bsn || self.clock.is_some() => {
+                None if role != Role::Bsn || self.clock.is_some() || bridged => {
                     return Ok(Some(format!("the {role} node")));
                 }
                 _ => {}
@@ -137,7 +135,8 @@ impl Node<'_> {
         self.peer.others.get::<str>(role.into())
     }
 
-    fn check_others(&self) -> Result<()> {
+    fn check_others(&mut self) -> Result<()> {
+        self.hosted.as_deref_mut().map_or(Ok(()), Started::check)?;
         for role in [Role::Bsn, Role::Patient, Role::Monitor] {
             let Some((heard, progress)) = self.progress_of(role) else { continue };
             ensure!(progress.session == role.fingerprint(self.layers), Mismatch(role));
@@ -160,13 +159,13 @@ impl Node<'_> {
             }
             let over = match self.clock {
                 Some(_) => self.reached >= duration,
-                None => self.overtime.is_over(self.reached, &self.recorder)?,
+                None => self.overtime.is_over(self.reached, &self.recorder.judge.watchdog)?,
             };
             if over {
                 break;
             }
             if self.conducted.elapsed() >= HEARTBEAT {
-                self.recorder.flush()?;
+                self.recorder.flush_now_and_then()?;
                 self.check_others()?;
                 self.conduct()?;
             } else if self.reached > before {
@@ -184,8 +183,8 @@ impl Node<'_> {
         let watched = self.verdicts.get_inter_process_subscription_count()? > 0;
         for item in &batch.items {
             let (now, observation) = messages::unpack(item, self.peer.session)?;
-            if self.overtime.admit(now, &observation, &mut self.recorder)
-                && let Some(case) = self.recorder.record(now, &observation)
+            self.overtime.observe(now, &observation);
+            if let Some(case) = self.recorder.record(now, &observation)
                 && watched
             {
                 self.verdicts.publish(&Verdict {

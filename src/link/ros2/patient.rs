@@ -6,29 +6,25 @@ use anyhow::{Context, Result};
 use futures::StreamExt;
 use r2r::{
     Publisher, QosProfile, ServiceRequest,
-    adapta::{
-        msg,
-        srv::{PatientData, ReadVitals},
-    },
+    adapta::{msg, srv::ReadVitals},
 };
 
 use super::{
     ANSWERS, PROFILE, READ_VITALS, Role, TRUTH, messages,
     peer::{HEARTBEAT, Incoming, Peer, Phase, latest, lossless, system_time},
+    service::{self, Call},
     topics::Topics,
 };
 use crate::{
     bsn::{Bsn, Parts},
     domain::{Observation, Time},
-    link::codec::Topic,
     patient::Patient,
     session::{Attach, Layers, Stage},
+    wire::codec::{Topic, UNKNOWN_VITAL},
 };
 
 /// In wall time, true values are published in batches this far apart.
 const BATCH: Time = Time::from_millis(100);
-/// What the SA-BSN's own patient says about a vital that it does not have.
-const UNKNOWN_VITAL: f64 = -1.0;
 
 pub fn run(layers: &Layers, patient: Patient) -> Result<()> {
     let session = layers.session();
@@ -45,11 +41,10 @@ pub fn run(layers: &Layers, patient: Patient) -> Result<()> {
             Bsn::default()
         }
         Attach::Patient => {
-            let calls =
-                peer.node.create_service(&session.link.service, QosProfile::services_default())?;
-            peer.listen(calls.map(Incoming::Call));
+            service::of(session)?(&mut peer)?;
             Bsn::default()
         }
+        Attach::Listen => Bsn::default(),
     };
     let mut node = Node {
         answering: patient.clone(),
@@ -101,7 +96,7 @@ impl Node {
             peer.spin(sleep)?;
             while let Some(incoming) = peer.inbox.pop_front() {
                 match incoming {
-                    Incoming::Call(call) => self.answer(peer, call)?,
+                    Incoming::Call(call) => self.answer(peer, call),
                     Incoming::Calls(calls) => self.answer_step(peer, calls)?,
                     _ => {}
                 }
@@ -155,25 +150,18 @@ impl Node {
         })?)
     }
 
-    fn answer(
-        &mut self,
-        peer: &mut Peer,
-        call: ServiceRequest<PatientData::Service>,
-    ) -> Result<()> {
-        let sensor = self.topics.codec.sensor_of_key(&call.message.vital_sign);
-        let data = sensor.map_or(UNKNOWN_VITAL, |sensor| self.read(peer, sensor));
-        // A caller that has left is no reason to stop.
-        _ = call.respond(PatientData::Response { data });
-        Ok(())
+    fn answer(&mut self, peer: &Peer, call: Call) {
+        let sensor = self.topics.codec.sensor_of_key(&call.key);
+        (call.reply)(sensor.map_or(UNKNOWN_VITAL, |sensor| self.read(peer, sensor)));
     }
 
     /// Sensors may call before the session begins, and a hub may need that to come up.
     fn read(&mut self, peer: &Peer, sensor: usize) -> f64 {
+        let now = peer.now();
+        self.answering.skip_to(now);
         if peer.phase != Phase::Run {
             return self.answering.value(system_time(), sensor);
         }
-        let now = peer.now();
-        self.answering.skip_to(now);
         let value = self.answering.value(now, sensor);
         self.unsent.push(messages::pack(now, &Observation::Truth { sensor, value }, peer.session));
         value

@@ -12,21 +12,21 @@ use futures::{
     stream::{LocalBoxStream, SelectAll},
 };
 use r2r::{
-    Publisher, QosProfile, ServiceRequest, WrappedTypesupport,
+    Client, Publisher, QosProfile, ServiceRequest, WrappedServiceTypeSupport, WrappedTypesupport,
     adapta::{
         msg::{Control, HubLog, Observation, Observations, Progress},
-        srv::{PatientData, ReadVitals},
+        srv::ReadVitals,
     },
     rosgraph_msgs::msg::Clock,
 };
 
-use super::{CLOCK, CONTROL, PROGRESS, Role, messages, teardown};
+use super::{CLOCK, CONTROL, PROGRESS, Role, messages, service::Call, teardown};
 use crate::{
     domain::Time,
     exit::CouldNotTest,
     interrupt,
-    link::{codec::Topic, ledger::Ledger},
     session::{Layers, Session},
+    wire::{codec::Topic, ledger::Ledger},
 };
 
 pub const HEARTBEAT: Duration = Duration::from_millis(250);
@@ -40,7 +40,7 @@ pub enum Incoming {
     HubLog(HubLog),
     Profile(Observation),
     Observations(&'static str, Observations),
-    Call(ServiceRequest<PatientData::Service>),
+    Call(Call),
     Calls(ServiceRequest<ReadVitals::Service>),
 }
 
@@ -300,6 +300,23 @@ impl<'a> Peer<'a> {
             self.spin(HEARTBEAT)?;
         }
         result.map_err(|error| CouldNotTest(format!("{error:#}")).into())
+    }
+
+    /// The response, or none if the session ends or the time is up first.
+    pub fn call<S: WrappedServiceTypeSupport + 'static>(
+        &mut self,
+        client: &Client<S>,
+        request: &S::Request,
+        timeout: Duration,
+    ) -> Result<Option<S::Response>> {
+        let (mut response, since) = (Box::pin(client.request(request)?), Instant::now());
+        while self.goes_on()? && since.elapsed() < timeout {
+            self.spin(timeout)?;
+            if let Some(response) = (&mut response).now_or_never() {
+                return Ok(Some(response?));
+            }
+        }
+        Ok(None)
     }
 
     pub fn has_publisher(&self, topic: &str) -> Result<bool> {

@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     domain::{Observation, Time},
-    link::codec::{self, Codec, Topic},
-    session::Session,
+    session::{Attach, Session},
+    wire::codec::{self, Codec, Topic},
 };
 
 /// A stamp older than this is from another clock, and the message counts from its arrival.
@@ -22,6 +22,8 @@ const OLDEST_STAMP: Time = Time::from_secs(5);
 
 pub struct Topics {
     pub codec: Codec,
+    /// An empty message of each topic.
+    templates: HashMap<Topic, Value>,
     publishers: HashMap<Topic, PublisherUntyped>,
 }
 
@@ -34,17 +36,19 @@ pub struct Received {
 
 impl Topics {
     pub fn new(session: &Session) -> Result<Self> {
-        let codec = Codec::new(session)?;
+        let codec = Codec::new(session);
+        let mut templates = HashMap::new();
         for topic in codec.topics() {
             let (_, name) = codec.address(topic);
             let empty =
                 WrappedNativeMsgUntyped::new_from(name).and_then(|message| message.to_json());
             let empty = empty
                 .ok()
-                .with_context(|| format!("link: this build does not know the type {name}"))?;
+                .with_context(|| format!("link: this build does not know the type {name}; name its package in ADAPTA_INTERFACES"))?;
             codec.check(topic, &empty).context("link")?;
+            templates.insert(topic, empty);
         }
-        Ok(Self { codec, publishers: HashMap::new() })
+        Ok(Self { codec, templates, publishers: HashMap::new() })
     }
 
     pub fn advertise(&mut self, peer: &mut Peer, topics: &[Topic]) -> Result<()> {
@@ -69,6 +73,20 @@ impl Topics {
             self.codec.channels(topic).iter().for_each(|channel| _ = peer.received.entry(channel));
         }
         Ok(())
+    }
+
+    /// Takes the BSN's side of every topic.
+    pub fn stand_for_bsn(&mut self, peer: &mut Peer) -> Result<()> {
+        let hub_alone = peer.session.attach() == Attach::Sensors;
+        if hub_alone {
+            self.subscribe(peer, &self.codec.sensor_topics())?;
+        }
+        let own = self
+            .codec
+            .topics()
+            .into_iter()
+            .filter(|it| !hub_alone || !matches!(it, Topic::Reading(_)));
+        self.advertise(peer, &own.collect::<Vec<_>>())
     }
 
     /// The name of an advertised topic that has fewer subscribers than it needs.
@@ -101,6 +119,7 @@ impl Topics {
             codec::put(&mut message, Some(field), seq);
             seq
         });
+        round_like(&self.templates[&topic], &mut message);
         let failed = || format!("cannot publish on {}", self.codec.address(topic).0);
         publisher.publish(message).with_context(failed).map(|()| seq)
     }
@@ -128,5 +147,18 @@ impl Topics {
             seq,
             observation,
         }))
+    }
+}
+
+/// Rounds the numbers that go to integer fields.
+fn round_like(template: &Value, message: &mut Value) {
+    match message {
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(name, it)| round_like(&template[name], it))
+        }
+        Value::Number(number) if number.is_f64() && (template.is_i64() || template.is_u64()) => {
+            *message = json!(number.as_f64().map(|number| number.round() as i64));
+        }
+        _ => {}
     }
 }

@@ -10,7 +10,6 @@ use strum::VariantArray;
 use super::{
     Summary,
     terminal::{Grid, describe_facts, score_grid},
-    timeline::Timeline,
 };
 use crate::{
     domain::{Change, Level, State, Time},
@@ -41,7 +40,7 @@ pub fn session_page(
     summary: &Summary,
     session: &Session,
     tally: &Tally,
-    timeline: &Timeline,
+    timeline: &str,
     notes: &Notes,
 ) -> Result<String> {
     let vitals = session.vitals.iter().map(|(name, vital)| {
@@ -71,8 +70,8 @@ pub fn session_page(
             "summary": summary,
             "facts": describe_facts(summary),
             "about": about,
-            // It holds only numbers, and is too large to pass through the template engine as values.
-            "timeline": serde_json::to_string(timeline)?,
+            // Too large to pass through the template engine as values. In a script only `<` can harm.
+        "timeline": timeline.replace('<', "\\u003c"),
             "actual_levels": shown.iter().map(|&level| Level::name(level)).collect::<Vec<_>>(),
             "confusion": confusion.collect::<Vec<_>>(),
             "busiest": pairs.values().map(|count| count.cases).max().unwrap_or(1),
@@ -116,6 +115,22 @@ pub fn study_page(results: &Results, grids: &[Grid]) -> Result<String> {
     )
 }
 
+pub fn comparison_page(
+    headline: &str,
+    names: &[String],
+    levels: &[[Option<f64>; 2]],
+    end: &str,
+    grids: &[Grid],
+) -> Result<String> {
+    let level_names = Level::VARIANTS;
+    render(
+        "comparison.html",
+        json!({
+            "headline": headline, "names": names, "levels": levels, "level_names": level_names, "end": end, "grids": grids,
+        }),
+    )
+}
+
 pub fn model_page(model: &Model, scores: Option<&Scores>) -> Result<String> {
     let profiles = model.profiles.iter().map(|(name, profile)| {
         let chains = profile.chains.iter().map(|(vital, chain)| {
@@ -144,6 +159,7 @@ fn render(template: &str, context: serde_json::Value) -> Result<String> {
         ("grid.html", include_str!("grid.html")),
         ("session.html", include_str!("session.html")),
         ("study.html", include_str!("study.html")),
+        ("comparison.html", include_str!("comparison.html")),
         ("model.html", include_str!("model.html")),
     ] {
         templates.add_template(name, source)?;

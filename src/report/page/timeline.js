@@ -2,7 +2,7 @@
 
 /**
  * @typedef {[number, number] | null} Extent
- * @typedef {{v: Extent[], o: number, e: Extent, a: Extent, n: number[]}} Bin As in timeline.rs.
+ * @typedef {{v: [Extent, number][], o: number, e: Extent, a: Extent, n: number[]}} Bin As in timeline.rs.
  * @typedef {{name: string, unit: string, enabled: boolean, bands: [number, number, number][]}} Vital
  * @typedef {{name: string, height: number, draw: (top: number, height: number) => void}} Lane
  */
@@ -82,7 +82,7 @@ function hatching() {
 function vitalLane(vital, sensor) {
   // The scale holds every reading, and the edges on both sides of the low range.
   const inner = vital.bands.slice(1).map(([min]) => min);
-  const seen = bins.flatMap((bin) => bin.v[sensor] ?? []).concat(inner.length ? inner : vital.bands[0].slice(0, 2));
+  const seen = bins.flatMap((bin) => bin.v[sensor][0] ?? []).concat(inner.length ? inner : vital.bands[0].slice(0, 2));
   const [least, most] = [seen.reduce((a, b) => Math.min(a, b)), seen.reduce((a, b) => Math.max(a, b))];
   const [min, max] = [least - 0.08 * (most - least || 1), most + 0.08 * (most - least || 1)];
   const draw = (/** @type {number} */ top, /** @type {number} */ height) => {
@@ -93,7 +93,7 @@ function vitalLane(vital, sensor) {
     }
     fill(hatching(), (bin) => ((bin.o >>> sensor) & 1) === 1 && [top, top + height]);
     fill(colour("actual"), (bin) => {
-      const values = bin.v[sensor];
+      const values = bin.v[sensor][0];
       return values && [yOf(values[1]) - 0.75, yOf(values[0]) + 0.75];
     });
     write(most.toFixed(0), LEFT - 6, top + 7, "right");
@@ -186,7 +186,7 @@ function describe(time) {
   if (!bin) return;
   const spell = (/** @type {Extent} */ ends, /** @type {(end: number) => string} */ name) =>
     ends ? [...new Set(ends.map(name))].join(" to ") : "none";
-  const vitals = about.vitals.map(({ name }, sensor) => `${name} ${(bin.o >>> sensor) & 1 ? "off" : spell(bin.v[sensor], String)}`);
+  const vitals = about.vitals.map(({ name }, sensor) => `${name} ${(bin.o >>> sensor) & 1 ? "off" : spell(bin.v[sensor][0], String)}`);
   const [expected, actual] = [bin.e, bin.a].map((ends) => spell(ends, (level) => about.levels[level]));
   const cases = `${bin.n[FAILED]} of ${bin.n[PERIODIC] + bin.n[ON_DEMAND]} cases failed`;
   element("readout").textContent = `${clock(time)}: expected ${expected}, actual ${actual}; ${cases}. ${vitals.join(", ")}.`;

@@ -11,6 +11,9 @@ use crate::{
     session::{Link, Session},
 };
 
+/// What the SA-BSN's own patient says about a vital that it does not have.
+pub const UNKNOWN_VITAL: f64 = -1.0;
+
 /// One of a BSN's topics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
@@ -37,23 +40,20 @@ struct Sensor {
 }
 
 impl Codec {
-    pub fn new(session: &Session) -> Result<Self> {
+    pub fn new(session: &Session) -> Self {
         let (reading, outcome) = (&session.link.reading.fields, &session.link.outcome.fields);
         let sensors = session.vitals.iter().map(|(name, vital)| {
-            let wire = vital.wire.clone().filter(|wire| !wire.topic.is_empty());
-            let wire =
-                wire.with_context(|| format!("vitals.{name}.wire: a live BSN needs its topic"))?;
+            let wire = vital.wire.named_after(name);
             let own =
                 |field: &Option<String>| field.as_ref().map(|it| it.replace("{}", &wire.prefix));
-            Ok(Sensor {
+            Sensor {
                 in_reading: [&reading.value, &reading.risk, &reading.battery].map(own),
                 in_outcome: [&outcome.value, &outcome.risk, &outcome.battery].map(own),
                 ranges: vital.ranges,
                 wire,
-            })
+            }
         });
-        let sensors = sensors.collect::<Result<_>>()?;
-        Ok(Self { link: session.link.clone(), sensors, switches: HashMap::new() })
+        Self { link: session.link.clone(), sensors: sensors.collect(), switches: HashMap::new() }
     }
 
     /// The topics of the sensors, with that of the events if the BSN has one.
@@ -113,24 +113,22 @@ impl Codec {
     }
 
     /// Fails if a message of the topic's type, such as an empty one, lacks a configured field.
+    /// It may lack `seq`, and its messages are then not counted.
     pub fn check(&self, topic: Topic, message: &Value) -> Result<()> {
         let Link { reading, outcome, event, .. } = &self.link;
         let names: Vec<Option<&String>> = match topic {
             Topic::Reading(sensor) => {
-                let own = [&reading.fields.seq, &reading.fields.r#type];
+                let own = [&reading.fields.r#type];
                 self.sensors[sensor].in_reading.iter().chain(own).map(Option::as_ref).collect()
             }
             Topic::Outcome => {
                 let inputs = self.sensors.iter().flat_map(|sensor| &sensor.in_outcome);
-                let names = inputs.chain([&outcome.fields.seq]).map(Option::as_ref);
-                names.chain([Some(&outcome.fields.status)]).collect()
+                inputs.map(Option::as_ref).chain([Some(&outcome.fields.status)]).collect()
             }
             Topic::Event => {
                 let fields = event.iter().map(|event| &event.fields);
                 fields
-                    .flat_map(|it| {
-                        [it.seq.as_ref(), Some(&it.source), Some(&it.content), it.rate.as_ref()]
-                    })
+                    .flat_map(|it| [Some(&it.source), Some(&it.content), it.rate.as_ref()])
                     .collect()
             }
         };
@@ -165,7 +163,7 @@ impl Codec {
                 for (sensor, &input) in self.sensors.iter().zip(&outcome.shown) {
                     put_input(&mut message, &sensor.in_outcome, input);
                 }
-                put(&mut message, Some(&self.link.outcome.fields.status), outcome.status);
+                put(&mut message, Some(&self.link.outcome.fields.status), finite(outcome.status));
                 Topic::Outcome
             }
             _ => return None,
@@ -254,6 +252,11 @@ pub fn put(message: &mut Value, name: Option<&str>, value: impl Into<Value>) {
 
 fn put_input(message: &mut Value, names: &InputFields, input: Input) {
     for (name, value) in names.iter().zip([input.value, input.risk, input.battery]) {
-        put(message, name.as_deref(), value);
+        put(message, name.as_deref(), finite(value));
     }
+}
+
+/// JSON cannot hold NaN, so it travels as another number that is off every scale.
+fn finite(number: f64) -> f64 {
+    if number.is_finite() { number } else { f64::MAX }
 }

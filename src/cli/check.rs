@@ -1,0 +1,195 @@
+use std::{ops::ControlFlow, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
+
+use super::{options::Options, progress};
+use crate::{
+    domain::{Observation, Observer, Time},
+    exit::Exit,
+    interrupt,
+    recording::{self, Beginning, Survey},
+    report::{Outputs, Recorder},
+    session::{Ending, Layers, Session, Target},
+    text,
+};
+
+/// What `check` does when it is told nothing.
+const EVERY_OUTCOME: &str = "{name: every-outcome, test: {pause: 0, unknown: skip}}";
+
+/// Judge recordings, ROS bags and hub logs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  adapta check hub.log.xz --scenario s2 --profile obesity-3")]
+pub struct Check {
+    /// adapta's recordings, ROS 2 bags in MCAP, ROS 1 bags, or logs of the SA-BSN's hub; each
+    /// plain, gzip or xz. Their cases are counted together
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// s1, s2, s3, full, or a YAML file [default: every outcome, by the default oracle]
+    #[arg(long)]
+    scenario: Option<String>,
+    /// Turn adaptation off
+    #[arg(long)]
+    baseline: bool,
+    /// The patient's profile, or one for each file [default: what a recording says]
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
+    profile: Vec<String>,
+    /// ros2:bsn2 for a bag of that BSN
+    #[arg(long)]
+    target: Option<Target>,
+    /// The share of cases that must pass [default: 100]
+    #[arg(long, value_name = "PERCENT")]
+    min_pass_rate: Option<f64>,
+    /// A YAML file of settings, laid over the scenario
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// A new or empty folder for the results [default: a new one in results/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Do not write cases.csv
+    #[arg(long)]
+    no_cases: bool,
+}
+
+/// One file, ready to be judged.
+struct Source {
+    path: PathBuf,
+    session: Session,
+    settle: Time,
+    assumed: Vec<Observation>,
+    /// Whether the user named the profile, in place of the recorded ones.
+    overruled: bool,
+}
+
+impl Check {
+    pub fn execute(self) -> Result<Exit> {
+        let beginnings =
+            self.files.iter().map(|file| recording::beginning(file)).collect::<Result<Vec<_>>>()?;
+        let layers = self.layers(beginnings.iter().flatten().next())?;
+        let sources = beginnings
+            .iter()
+            .enumerate()
+            .map(|(at, it)| self.source(at, it.as_ref(), layers.session()));
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+
+        interrupt::catch()?;
+        let outputs =
+            Outputs { folder: self.out.as_deref(), cases: !self.no_cases, recording: false };
+        let mut recorder = Recorder::new(&layers, Time::ZERO, outputs)?;
+        let sizes = self.files.iter().filter_map(|file| Some(file.metadata().ok()?.len()));
+        let bar = progress::bar("Checking", sizes.sum());
+        let subject = text::list(self.files.iter().map(|file| file.display()));
+        let mut ending = Ending { subject: Some(subject), ..Ending::default() };
+        for source in &sources {
+            source.judge(&mut recorder, &mut ending, &bar)?;
+        }
+        drop(bar);
+        recorder.finish(&ending)
+    }
+
+    fn layers(&self, recorded: Option<&Beginning>) -> Result<Layers> {
+        let mut base = Layers::default();
+        if let Some(Beginning { config, .. }) = recorded {
+            let config: Value = text::yaml(config)?;
+            let kept = ["seed", "vitals", "profiles"].map(|key| (key, config[key].clone()));
+            base = base.set(Value::from_iter(kept))?;
+        }
+        let told = self.scenario.is_some() || self.baseline || !self.profile.is_empty();
+        let options = Options {
+            scenario: self.scenario.clone(),
+            baseline: self.baseline,
+            profile: self.profile.clone(),
+            target: self.target,
+            min_pass_rate: self.min_pass_rate,
+            config: self.config.clone(),
+            ..Options::default()
+        };
+        let layers = options.layers_over(&base, (!told).then_some(EVERY_OUTCOME))?;
+        layers.set(json!({ "profile": self.profile, "attach": "listen" }))
+    }
+
+    fn source(
+        &self,
+        position: usize,
+        beginning: Option<&Beginning>,
+        session: &Session,
+    ) -> Result<Source> {
+        let (path, mut session) = (self.files[position].clone(), session.clone());
+        let (mut assumed, mut recorded_profiles) = (Vec::new(), None);
+        match beginning {
+            Some(Beginning { config, .. }) => {
+                let recorded =
+                    Layers::default().yaml(config).with_context(|| path.display().to_string())?;
+                session.duration = recorded.session().duration;
+                recorded_profiles = Some(recorded.session().profile.clone());
+            }
+            None => {
+                assumed = Survey::of(&path, &session)?.fit(&mut session);
+                session.duration = Time::NEVER;
+            }
+        }
+        let overruled =
+            !session.profile.is_empty() && recorded_profiles.as_ref() != Some(&session.profile);
+        if overruled {
+            let count = session.profile.len();
+            ensure!(
+                count == 1 || count == self.files.len(),
+                "--profile: give one, or one for each file"
+            );
+            assumed.insert(
+                0,
+                Observation::Profile(session.profile_index(&session.profile[position % count])?),
+            );
+        }
+        Ok(Source {
+            path,
+            session,
+            settle: beginning.map_or(Time::ZERO, |it| it.settle),
+            assumed,
+            overruled,
+        })
+    }
+}
+
+impl Source {
+    /// Judges the file as a session of its own, which begins where the one before ended.
+    fn judge(&self, recorder: &mut Recorder, ending: &mut Ending, bar: &ProgressBar) -> Result<()> {
+        let (offset, mut last, mut adapter) = (ending.reached, Time::ZERO, self.session.adapter());
+        recorder.resume(self.session.judge(self.settle), offset + self.session.duration);
+        let mut shifted =
+            |now, observation: &Observation| recorder.observe(offset + now, observation);
+        let mut tester = adapter.before(&mut shifted);
+        self.assumed.iter().for_each(|observation| tester.observe(Time::ZERO, observation));
+        let about =
+            recording::play(&self.path, &self.session, bar, |now, observation: &Observation| {
+                if !(self.overruled && matches!(observation, Observation::Profile(_))) {
+                    last = last.max(now);
+                    tester.observe(last, observation);
+                }
+                if interrupt::requested() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            })?;
+
+        let path = self.path.display();
+        if about.cut_off {
+            bar.suspend(|| {
+                tracing::warn!("{path} is cut off; what came before the cut was judged")
+            });
+        }
+        if about.broken_blocks > 0 {
+            bar.suspend(|| {
+                tracing::warn!("{path}: left out {} blocks that lack lines", about.broken_blocks)
+            });
+        }
+        let recorded = about.ending.unwrap_or(Ending { reached: last, ..Ending::default() });
+        ending.reached = offset + recorded.reached;
+        ending.lost_messages += recorded.lost_messages;
+        ending.interrupted |= recorded.interrupted || interrupt::requested();
+        ending.error = ending.error.take().or(recorded.error);
+        Ok(())
+    }
+}

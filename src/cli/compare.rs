@@ -1,0 +1,96 @@
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::run::Run;
+use crate::{
+    exit::{CouldNotTest, Exit},
+    interrupt,
+    report::{self, Folder, Side},
+    session::{Attach, Target},
+};
+
+/// Show where two BSNs part: levels, rates, outages and pass rates
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  adapta compare sim:paper sim:fixed --scenario s1\n  adapta compare results/lab sim:upstream"
+)]
+pub struct Compare {
+    /// Each a results folder or a target. A target meets the patient of the options or, beside a
+    /// folder, that folder's
+    #[arg(num_args = 2, required = true, value_names = ["A", "B"])]
+    sides: Vec<PathBuf>,
+    #[command(flatten)]
+    run: Run,
+}
+
+impl Compare {
+    pub fn execute(mut self) -> Result<Exit> {
+        let options = &mut self.run.options;
+        ensure!(options.target.is_none(), "name the targets as A and B, not with --target");
+        let target = |side: &PathBuf| side.to_string_lossy().parse::<Target>().ok();
+        let targets: Vec<_> = self.sides.iter().map(target).collect();
+        for (folder, _) in self.sides.iter().zip(&targets).filter(|(_, target)| target.is_none()) {
+            let played = Side::read(folder).with_context(|| {
+                format!("{} is neither a target nor a session's results", folder.display())
+            })?;
+            options.config.get_or_insert(folder.join(Folder::CONFIG));
+            options.attach.get_or_insert(played.attach);
+        }
+        let live = targets.iter().flatten().any(|target| !target.is_simulated());
+        options.attach.get_or_insert(if live { Attach::Sensors } else { Attach::Patient });
+        ensure!(
+            options.attach != Some(Attach::Listen)
+                || !targets.iter().flatten().any(|it| it.is_simulated()),
+            "a session that only listened has no patient to play again; add --attach patient and a --profile"
+        );
+        let mut sessions = Vec::new();
+        for &target in &targets {
+            options.target = target;
+            sessions.push(target.map(|_| options.layers()).transpose()?);
+        }
+
+        interrupt::catch()?;
+        let config = serde_saphyr::to_string(&json!({ "format": 1, "compared": self.sides }))?;
+        let folder = Folder::claim(self.run.options.out.as_deref(), "compare", &config)?;
+        let mut sides = Vec::new();
+        for ((name, given), layers) in ["a", "b"].into_iter().zip(&self.sides).zip(sessions) {
+            let played = layers.is_some().then(|| folder.path.join(name));
+            if let (Some(out), Some(layers)) = (&played, layers) {
+                let start =
+                    self.run.start.as_ref().filter(|_| !layers.session().target.is_simulated());
+                play(&layers.to_yaml(), start, out)?;
+            }
+            sides.push(Side::read(played.as_deref().unwrap_or(given))?);
+        }
+        report::write_comparison(&folder, [&sides[0], &sides[1]])?;
+        match sides.iter().find(|side| side.could_not_test()) {
+            Some(side) => Err(CouldNotTest(format!("{}: {}", side.target, side.reason)).into()),
+            None => Ok(Exit::Success),
+        }
+    }
+}
+
+/// In a process of its own, because a ROS session changes the environment and runs only once.
+fn play(config: &str, start: Option<&String>, out: &Path) -> Result<()> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, config)?;
+    let mut run = Command::new(env::current_exe()?);
+    run.arg("run").arg("--config").arg(file.path()).arg("--out").arg(out).stdout(Stdio::null());
+    let status = run.args(start.into_iter().flat_map(|command| ["--start", command])).status()?;
+    ensure!(
+        status.code() != Some(Exit::BadInput as i32),
+        "the session in {} could not start",
+        out.display()
+    );
+    ensure!(
+        out.join("summary.json").exists(),
+        CouldNotTest(format!("the session in {} did not finish", out.display()))
+    );
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Sessions on disk: adapta's own recordings, ROS bags, and the logs of the SA-BSN's hub.
+
+mod hub_log;
+mod mcap;
+mod ros1_bag;
+mod survey;
+mod traffic;
+mod writer;
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, ErrorKind, Read},
+    ops::ControlFlow,
+    path::Path,
+};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
+use serde::{Deserialize, Serialize};
+
+pub use self::{survey::Survey, writer::Writer};
+use crate::{
+    domain::{Observation, Time},
+    session::{Ending, Session},
+};
+
+/// How a recording of adapta's own begins.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Beginning {
+    pub format: u32,
+    /// The session's resolved configuration.
+    pub config: String,
+    /// What the judge allowed a live hub.
+    pub settle: Time,
+}
+
+impl Beginning {
+    pub const FORMAT: u32 = 1;
+}
+
+/// What a file says about itself, as far as it has been read.
+#[derive(Debug, Default)]
+pub struct About {
+    pub ending: Option<Ending>,
+    /// The paper's hub printed only what fell in its test windows.
+    pub windowed: bool,
+    pub cut_off: bool,
+    pub broken_blocks: u64,
+}
+
+/// Takes the observations of a file, until it has had enough.
+pub trait Listener: FnMut(Time, &Observation) -> ControlFlow<()> {}
+impl<F: FnMut(Time, &Observation) -> ControlFlow<()>> Listener for F {}
+
+/// None unless the file is a recording of adapta's own.
+pub fn beginning(path: &Path) -> Result<Option<Beginning>> {
+    let read = || {
+        let mut input = open(path, &ProgressBar::hidden())?;
+        if input.fill_buf()?.starts_with(::mcap::MAGIC) { mcap::beginning(input) } else { Ok(None) }
+    };
+    read().with_context(|| path.display().to_string())
+}
+
+/// Plays a file of any kind, with times that count from its start.
+pub fn play(
+    path: &Path,
+    session: &Session,
+    progress: &ProgressBar,
+    listener: impl Listener,
+) -> Result<About> {
+    let mut about = About::default();
+    let play = || {
+        let mut input = open(path, progress)?;
+        match input.fill_buf()? {
+            start if start.starts_with(::mcap::MAGIC) => {
+                mcap::play(input, session, &mut about, listener)
+            }
+            start if start.starts_with(b"#ROSBAG") => ros1_bag::play(input, session, listener),
+            start if start.starts_with(b"SQLite") => {
+                anyhow::bail!("a ROS 2 bag in SQLite; `ros2 bag convert` turns it into MCAP")
+            }
+            _ => hub_log::play(input, session, &mut about, listener),
+        }
+    };
+    match play() {
+        Err(error) if is_early_end(&error) => about.cut_off = true,
+        result => result.with_context(|| path.display().to_string())?,
+    }
+    Ok(about)
+}
+
+fn is_early_end(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::UnexpectedEof)
+        || matches!(error.downcast_ref(), Some(::mcap::McapError::UnexpectedEof))
+}
+
+/// Opens a file that is plain, gzip or xz.
+fn open(path: &Path, progress: &ProgressBar) -> Result<BufReader<Box<dyn Read>>> {
+    const BUFFER: usize = 1 << 16;
+    ensure!(path.metadata()?.is_file(), "not a regular file");
+    let mut file = BufReader::with_capacity(BUFFER, progress.wrap_read(File::open(path)?));
+    let plain: Box<dyn Read> = match file.fill_buf()? {
+        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+            Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(file))
+        }
+        _ => Box::new(file),
+    };
+    Ok(BufReader::with_capacity(BUFFER, plain))
+}
