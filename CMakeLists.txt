@@ -19,6 +19,7 @@ set(filter std_msgs builtin_interfaces rcl_interfaces rosgraph_msgs action_msgs
   unique_identifier_msgs service_msgs type_description_interfaces ${PROJECT_NAME})
 set(ADAPTA_INTERFACES "" CACHE STRING "The interface packages of your BSN, with ; between them")
 set(features ros2)
+string(REPLACE ":" ";" prefixes "${CMAKE_INSTALL_PREFIX}:$ENV{AMENT_PREFIX_PATH}")
 find_package(bsn_interfaces QUIET)
 if(bsn_interfaces_FOUND)
   list(APPEND ADAPTA_INTERFACES bsn_interfaces)
@@ -28,6 +29,8 @@ list(TRANSFORM interfaces PREPEND ${CMAKE_SOURCE_DIR}/)
 foreach(package ${ADAPTA_INTERFACES})
   find_package(${package} REQUIRED)
   list(APPEND filter ${package} ${${package}_RECURSIVE_DEPENDENCIES})
+  get_filename_component(prefix ${${package}_DIR}/../../.. ABSOLUTE)
+  list(APPEND prefixes ${prefix})
   file(GLOB theirs ${${package}_DIR}/../msg/*.msg)
   list(APPEND interfaces ${theirs})
 endforeach()
@@ -38,12 +41,12 @@ foreach(file ${interfaces})
 endforeach()
 
 # Cargo with the environment that r2r needs. It is a file so that linters can use it too.
-string(REPLACE ":" ";" prefixes "${CMAKE_INSTALL_PREFIX}:$ENV{AMENT_PREFIX_PATH}")
 list(REMOVE_DUPLICATES prefixes)
+list(JOIN prefixes "/lib:" libraries)
 list(JOIN prefixes ":" prefixes)
 file(CONFIGURE OUTPUT cargo.sh @ONLY CONTENT [[
 export IDL_PACKAGE_FILTER="@filter@" AMENT_PREFIX_PATH="@prefixes@"
-export LD_LIBRARY_PATH="@CMAKE_INSTALL_PREFIX@/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+export LD_LIBRARY_PATH="@libraries@/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 export CARGO_TARGET_DIR="@CMAKE_BINARY_DIR@/cargo"
 unset CMAKE_PREFIX_PATH
 cd "@CMAKE_SOURCE_DIR@" && exec "@CARGO@" "$@"

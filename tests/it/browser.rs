@@ -1,14 +1,11 @@
 //! A real Chromium, driven through chromedriver.
 
-use std::{
-    net::{TcpListener, TcpStream},
-    path::Path,
-    process::Command,
-};
+use std::{net::TcpStream, path::Path, process::Command};
 
 use serde_json::{Value, json};
+use ureq::OrAnyStatus;
 
-use crate::fixture::{Desk, Running, provided, wait_until};
+use crate::fixture::{Desk, Running, free_port, program, wait_until};
 
 pub struct Browser {
     session: String,
@@ -17,9 +14,7 @@ pub struct Browser {
 
 impl Browser {
     pub fn new(desk: &Desk) -> Option<Self> {
-        let program =
-            provided("ADAPTA_CHROMEDRIVER", "")?.components().collect::<std::path::PathBuf>();
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let (program, port) = (program("ADAPTA_CHROMEDRIVER")?, free_port());
         let driver = desk.start(Command::new(program).arg(format!("--port={port}")));
         wait_until("chromedriver listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
         let mut args = vec![
@@ -96,17 +91,13 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        _ = agent().delete(&self.session).call();
+        _ = ureq::delete(&self.session).call();
     }
-}
-
-fn agent() -> ureq::Agent {
-    ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into()
 }
 
 fn post(url: &str, body: Value) -> Value {
     let mut answer: Value =
-        agent().post(url).send_json(body).unwrap().body_mut().read_json().unwrap();
+        ureq::post(url).send_json(body).or_any_status().unwrap().into_json().unwrap();
     assert!(answer["value"].get("error").is_none(), "{url}: {answer}");
     answer["value"].take()
 }

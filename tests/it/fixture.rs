@@ -3,8 +3,10 @@
 use std::{
     env, fs,
     io::Write,
+    net::TcpListener,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    sync::atomic::{AtomicU16, Ordering},
     thread,
     time::{Duration, Instant},
 };
@@ -61,6 +63,18 @@ pub fn provided(variable: &str, path: &str) -> Option<PathBuf> {
         writeln!(std::io::stderr(), "skipped {test}: {variable} is not set").unwrap();
     }
     Some(std::path::absolute(folder?).unwrap().join(path))
+}
+
+/// A program that an environment variable names.
+pub fn program(variable: &str) -> Option<PathBuf> {
+    Some(provided(variable, "")?.components().collect())
+}
+
+/// One that no other test gets, and below those that the system hands out.
+pub fn free_port() -> u16 {
+    static NEXT: AtomicU16 = AtomicU16::new(3000);
+    let candidates = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
+    candidates.take(1000).find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
 }
 
 pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
@@ -128,8 +142,18 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn id(&self) -> u32 {
-        self.child.id()
+    /// The protocol is `tcp` or `udp`.
+    pub fn assert_only_on_loopback(&self, protocol: &str) {
+        let files = fs::read_dir(format!("/proc/{}/fd", self.child.id())).unwrap();
+        let files: Vec<_> = files.filter_map(|fd| fs::read_link(fd.ok()?.path()).ok()).collect();
+        let table = fs::read_to_string(format!("/proc/net/{protocol}")).unwrap();
+        let rows = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
+        let own = rows.filter(|row| files.contains(&format!("socket:[{}]", row[9]).into()));
+        let addresses: Vec<_> = own.map(|row| row[1]).collect();
+        assert!(
+            !addresses.is_empty() && addresses.iter().all(|it| it.starts_with("0100007F:")),
+            "{addresses:?}"
+        );
     }
 
     pub fn signal(&self, signal: i32) {

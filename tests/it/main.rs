@@ -2,12 +2,15 @@
 
 mod adapting;
 mod browser;
+mod checking;
+mod fidelity;
 mod fixture;
 mod golden;
 mod judging;
 mod learning;
 mod patients;
 mod reporting;
+mod ros1;
 mod ros2;
 mod running;
 mod simulator;

@@ -1,7 +1,6 @@
 //! The real executables, as `colcon build` installed them in `ADAPTA_INSTALL`.
 
 use std::{
-    fs,
     path::PathBuf,
     process::Command,
     sync::atomic::{AtomicU8, Ordering},
@@ -48,7 +47,7 @@ impl Lab {
     }
 
     /// Starts the nodes one after another, and returns how the oracle ended.
-    fn graph(&self, order: [&str; 4], parameters: &str) -> Ended {
+    pub fn graph(&self, order: [&str; 4], parameters: &str) -> Ended {
         let nodes = order.map(|name| {
             thread::sleep(Duration::from_millis(300));
             (name, self.node(name, parameters))
@@ -186,20 +185,7 @@ fn every_socket_is_on_loopback_even_where_ros_is_set_to_reach_out() {
         lab.desk.start(command.env("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")),
     );
     lab.desk.wait_for_a_case("out");
-    let links = fs::read_dir(format!("/proc/{}/fd", run.id()))
-        .unwrap()
-        .filter_map(|fd| fs::read_link(fd.ok()?.path()).ok());
-    let links: Vec<_> = links.map(|link| link.display().to_string()).collect();
-    let table = fs::read_to_string("/proc/net/udp").unwrap();
-    let rows = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
-    let addresses: Vec<_> = rows
-        .filter(|row| links.contains(&format!("socket:[{}]", row[9])))
-        .map(|row| row[1])
-        .collect();
-    assert!(
-        !addresses.is_empty() && addresses.iter().all(|it| it.starts_with("0100007F:")),
-        "{addresses:?}"
-    );
+    run.assert_only_on_loopback("udp");
 }
 
 #[test]
@@ -219,5 +205,50 @@ fn someone_elses_hub_is_judged_by_its_message_and_each_fault_is_named() {
             .wait()
             .exits(exit)
             .says(message);
+    }
+}
+
+#[test]
+fn a_hub_with_its_own_types_and_sensors_is_started_tested_and_stopped() {
+    for (fault, exit) in [("", 0), ("deaf", 1)] {
+        let Some(lab) = Lab::new() else { return };
+        let start = format!(
+            "echo $$ > hub; exec python3 {} {fault}",
+            source("tests/peers/ward.py").display()
+        );
+        let mut run = Command::new(lab.programs.join("adapta"));
+        run.args([
+            "run",
+            "--target",
+            "ros2",
+            "--duration",
+            "6",
+            "--out",
+            "out",
+            "--start",
+            &start,
+            "--config",
+        ]);
+        lab.start(run.arg(source("tests/peers/ward.yaml")))
+            .wait()
+            .exits(exit)
+            .says("the last readings sent");
+        assert!(!std::fs::exists(format!("/proc/{}", lab.desk.read("hub").trim())).unwrap());
+        lab.desk
+            .adapta("check out/recording.mcap --config out/config.yaml --out again")
+            .exits(exit);
+        assert_eq!(lab.desk.read("out/cases.csv"), lab.desk.read("again/cases.csv"));
+    }
+}
+
+#[test]
+fn a_type_or_a_field_that_does_not_exist_is_bad_input() {
+    let Some(lab) = Lab::new() else { return };
+    for (yaml, message) in [
+        ("link: {outcome: {type: ward/msg/Other}}", "does not know the type ward/msg/Other"),
+        ("link: {outcome: {fields: {status: score}}}", "has no field `score`"),
+    ] {
+        lab.desk.write("mine.yaml", yaml);
+        lab.adapta("run --target ros2 --config mine.yaml").wait().exits(2).says(message);
     }
 }

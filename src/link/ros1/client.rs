@@ -122,9 +122,7 @@ impl Client {
             while let Some(message) = subscriber.next().await {
                 _ = news.send(match message {
                     Ok(message) => News::Message(topic, json!(message)),
-                    Err(error) => {
-                        News::Graph(Err(anyhow!("cannot follow {name}: {error}")))
-                    }
+                    Err(error) => News::Graph(Err(anyhow!("cannot follow {name}: {error}"))),
                 });
             }
         });

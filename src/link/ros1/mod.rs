@@ -151,7 +151,8 @@ impl Link {
             uri: address.master.clone(),
             caller: format!("/adapta_{}", std::process::id()),
         };
-        let ((report, news), (running, left)) = (mpsc::sync_channel(client::QUEUE), mpsc::channel());
+        let ((report, news), (running, left)) =
+            (mpsc::sync_channel(client::QUEUE), mpsc::channel());
         let (outgoing, to_publish) = tokio::sync::mpsc::unbounded_channel();
         let client = Client { master, wiring, address: address.listen_on, news: report };
         thread::spawn(move || {

@@ -1,0 +1,2 @@
+string kind
+Sample sample

@@ -1,0 +1,2 @@
+float32 value
+uint8 charge  # percent
