@@ -8,13 +8,21 @@ target: sim:paper
 attach: null            # sensors, patient or listen; null is patient if simulated, else sensors
 baseline: false         # true turns the rules off
 profile: [adult]        # several share the duration equally
+profile_every: null     # how long each lasts instead
 model: null             # a file from `adapta learn`; null is the built-in model
-min_pass_rate: 100      # percent
+min_pass_rate: 100      # percent; below 100, only this rate and a dead hub fail a session
+accept: {}              # findings that do not fail it: each check with its sensors, or [] for any
+finding: null           # in a reproducer, the one check that decides
+faults: []              # to inject, such as {fault: drained, sensor: oxygen, from: 1m, until: 2m}
 
 patient:
-  kind: paper           # paper, measured, joint or replay
+  kind: paper           # paper, measured, joint, replay or script
   records: []           # for replay: folders or archives, as `adapta learn` takes them
   hour: 10s             # for replay: how long an hour of a stay lasts
+  script: []            # for script: rows such as {hold: 10s, values: {oxygen: 50}}, which repeat
+  probe:                # a tour of ten minutes through every range and edge, with failing sensors
+    from: null          # when it takes over from the patient
+    hold: 3s            # for each value
 
 # The ranges are the SA-BSN's. `record` says where `learn` finds the vital, `step` how often its
 # chain moves, `noise` what a simulated BSN injects, and `wire` what a live BSN calls it.
@@ -102,6 +110,7 @@ bsn:
   drain: 0.05             # percent of a battery for each of a reading's three steps
   instant_recharge: true
   events: false           # true makes the real SA-BSN's sensors announce switching on and off
+  mutations: []           # faults that the tester is not told about
   expiry: 15s             # sim:fixed stops fusing a reading of this age
 
 # How the test starts. The rules change it from there.
@@ -133,6 +142,19 @@ oracles:
       - { from: 8, level: low }
 
 rules: []
+
+checks:
+  all: true               # false leaves the cases, the hub's level and its stalls
+  enabled: {}             # exceptions, such as {bias: false}
+  tolerances:
+    delay: 6s             # from a change in the patient to the hub's level
+    latency: 3s           # from a sensor's call to its reading, and from there to the hub
+    value: 0.25           # the share by which a reading may differ from the patient's value
+    noise: 0.005          # and the share by which it may cross into another band
+    bias: 0.01            # and the share by which most readings may err to one side
+    risk: 2               # points by which a worse value's risk may be lower
+    status: 2             # points by which the status may move with no reason
+    flat_battery: 2.2     # percent below which a sensor switches off
 
 # A live BSN.
 link:

@@ -30,6 +30,8 @@ ARGUMENTS = {
     "seed": "decides the patient and a simulated BSN",
     "config": "a YAML file of settings",
     "out": "a new or empty folder for the results",
+    "accept": "a file of known findings that do not fail the session",
+    "no_checks": "true judges only the cases",
     "no_cases": "true writes no cases.csv",
     "use_sim_time": "true runs as fast as the nodes keep up",
     "master": "the URI of the ROS 1 master",

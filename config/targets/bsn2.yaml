@@ -15,6 +15,11 @@ vitals:
     ranges:
       { high-below: [0, 40], medium-below: [40, 55], low: [55, 100],
         medium-above: [100, 125], high-above: [125, 300] }
+# Its sensors send the mean of five readings, at 1 Hz.
+patient:
+  probe: { hold: 7s }
+checks:
+  tolerances: { delay: 8s }
 link:
   settle: 1s    # two periods of its hub
   service: { name: /get_sensor_reading, type: bsn_interfaces/srv/PatientData }

@@ -133,6 +133,8 @@ impl Knowledge {
             Action::ResumePeriodic => Change::Periodic(true),
             Action::PausePeriodic => Change::Periodic(false),
             Action::StartTesting => Change::OnDemand(true),
+            Action::TestAlways => Change::Always(true),
+            Action::TestAsPlanned => Change::Always(false),
             Action::StopTesting => Change::OnDemand(false),
         }
     }

@@ -39,4 +39,6 @@ pub enum Action {
     PausePeriodic,
     StartTesting,
     StopTesting,
+    TestAlways,
+    TestAsPlanned,
 }

@@ -33,6 +33,8 @@ pub struct Defects {
     pub restless_enactor: bool,
     /// D11: sensors start at 1 Hz, and every component says that it does.
     pub ignored_rates: bool,
+    /// D13: a reading of an unknown type crashes the hub.
+    pub crashes_on_unknown_type: bool,
     /// D16: the loop can slow the hub without limit.
     pub no_rate_floor: bool,
     /// D17: a sensor that was off once is never planned for again.
@@ -56,6 +58,7 @@ impl Variant {
             diluting_fusion: real,
             restless_enactor: real,
             ignored_rates: real,
+            crashes_on_unknown_type: real,
             no_rate_floor: real,
             lasting_exclusion: real,
             failure_reads_zero: real,

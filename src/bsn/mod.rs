@@ -3,6 +3,7 @@
 mod agenda;
 mod battery;
 mod defects;
+mod faults;
 pub mod fusion;
 mod hub;
 mod injector;
@@ -13,12 +14,14 @@ mod sensor;
 
 use serde::Deserialize;
 
-use self::{agenda::Agenda, injector::Injector, manager::Manager, sensor::Sensor};
+use self::{agenda::Agenda, faults::Delayed, injector::Injector, manager::Manager, sensor::Sensor};
 pub use self::{
     defects::{Defects, Variant},
     hub::Hub,
 };
-use crate::domain::{Component, Observation, Observer, Profiles, Seed, Time, Vitals};
+use crate::domain::{
+    Component, Fault, Observation, Observer, Profiles, Schedule, Scheduled, Seed, Time, Vitals,
+};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +33,7 @@ pub struct Settings {
     pub instant_recharge: bool,
     pub events: bool,
     pub expiry: Time,
+    pub mutations: Vec<Scheduled>,
 }
 
 /// The world around a BSN: a patient to read, and whoever watches.
@@ -73,11 +77,15 @@ pub struct Bsn {
     manager: Option<Manager>,
     /// Of the sensors in their order, then hub, injector and manager.
     agenda: Agenda,
+    mutations: Schedule,
+    delayed: Delayed,
+    /// The earlier of what those two have next.
+    aside: Option<Time>,
 }
 
 impl Bsn {
     /// A BSN whose parts have all just come up.
-    pub fn new(blueprint: Blueprint, parts: Parts) -> Self {
+    pub fn new(blueprint: Blueprint, parts: Parts) -> anyhow::Result<Self> {
         let (sensors, hub, whole) = match parts {
             Parts::Whole(variant) => (Some(variant), Some(variant), Some(variant)),
             Parts::Hub(variant) => (None, Some(variant), None),
@@ -98,18 +106,29 @@ impl Bsn {
         let others =
             [("hub", hub.is_some()), ("injector", whole.is_some()), ("manager", whole.is_some())];
         due.extend(others.map(|(name, present)| if present { offset(name) } else { Time::NEVER }));
-        Self { sensors, hub, injector, manager, agenda: due.into() }
+        // The tester's own sensors are never mutated.
+        let in_hub =
+            |it: &Scheduled| it.component(blueprint.vitals).is_ok_and(|of| it.fault.is_in_hub(of));
+        let mutations =
+            blueprint.settings.mutations.iter().filter(|it| whole.is_some() || in_hub(it));
+        let mutations = Schedule::new(mutations, blueprint.vitals)?;
+        let (aside, delayed) = (Some(mutations.due()), Delayed::default());
+        Ok(Self { sensors, hub, injector, manager, agenda: due.into(), mutations, delayed, aside })
     }
 
     /// When the next part acts.
     pub fn due(&self) -> Time {
-        self.agenda.next().1
+        self.agenda.next().1.min(self.aside.unwrap_or(Time::NEVER))
     }
 
     /// Runs everything that is due before `end`.
     pub fn run_until(&mut self, end: Time, world: &mut impl Surroundings) {
         loop {
             let (part, now) = self.agenda.next();
+            if let Some(aside) = self.aside.filter(|&aside| aside <= now && aside < end) {
+                self.run_aside(aside, world);
+                continue;
+            }
             if now >= end {
                 return;
             }
@@ -123,11 +142,36 @@ impl Bsn {
         }
     }
 
-    /// Takes a message from outside: the patient's profile, or what others' sensors send the hub.
+    /// Takes a message from outside: the patient's profile, a fault, or what others' sensors send the hub.
+    #[inline(always)]
     pub fn receive(&mut self, now: Time, observation: &Observation) {
+        if let Observation::Fault { component: Component::Sensor(at), fault, active } = *observation
+            && let Some(sensor) = self.sensors.get_mut(at)
+        {
+            sensor.set_fault(fault, active);
+        }
         if let Some(hub) = &mut self.hub {
             hub.receive(now, observation);
         }
+    }
+
+    /// Begins or ends mutations, and delivers what was held back.
+    #[cold]
+    fn run_aside(&mut self, now: Time, world: &mut impl Observer) {
+        while let Some(mutation) = self.mutations.pop(now) {
+            self.receive(now, &mutation);
+        }
+        while let Some(message) = self.delayed.pop(now) {
+            self.receive(now, &message);
+            world.observe(now, &message);
+        }
+        self.aside = Some(self.mutations.due().min(self.delayed.due()));
+    }
+
+    #[cold]
+    fn hold_back(&mut self, until: Time, message: Observation) {
+        self.delayed.push(until, message);
+        self.aside = Some(self.mutations.due().min(self.delayed.due()));
     }
 
     fn run_sensor(&mut self, index: usize, now: Time, world: &mut impl Surroundings) -> Time {
@@ -138,8 +182,21 @@ impl Bsn {
         }
         if let Some(input) = cycle.reading {
             let reading = Observation::Reading { sensor: index, input };
-            self.receive(now, &reading);
-            world.observe(now, &reading);
+            let faults = &self.sensors[index].faults;
+            let (delay, repeated) = if faults.any() {
+                (faults.delay(), faults.has(Fault::Repeat))
+            } else {
+                (Time::ZERO, false)
+            };
+            if repeated {
+                self.hold_back(now + delay, reading.clone());
+            }
+            if delay > Time::ZERO {
+                self.hold_back(now + delay, reading);
+            } else {
+                self.receive(now, &reading);
+                world.observe(now, &reading);
+            }
         }
         self.report(component, cycle.status);
         cycle.sleep
@@ -147,12 +204,14 @@ impl Bsn {
 
     fn run_hub(&mut self, now: Time, world: &mut impl Surroundings) -> Time {
         let Some(hub) = &mut self.hub else { return Time::NEVER };
-        let (tick, rate) = (hub.tick(now), hub.announced_rate());
+        let (tick, rate, delay) = (hub.tick(now), hub.announced_rate(), hub.faults.delay());
         if let Some(on) = tick.switched {
             self.announce(now, Component::Hub, on, rate, world);
         }
-        if let Some(outcome) = tick.outcome {
-            world.observe(now, &Observation::Outcome(outcome));
+        match tick.outcome.map(Observation::Outcome) {
+            Some(outcome) if delay > Time::ZERO => self.hold_back(now + delay, outcome),
+            Some(outcome) => world.observe(now, &outcome),
+            None => {}
         }
         self.report(Component::Hub, tick.status);
         tick.sleep

@@ -70,21 +70,14 @@ impl RealRisk {
 
 /// A risk for every value, which rises as the value gets worse. It is never 0, which hubs show
 /// for a sensor that they have not heard.
+#[inline]
 pub fn correct_risk(ranges: &Ranges, value: f64) -> f64 {
     let state = ranges.state_of(value);
-    let Some(range) = ranges.get(state) else { unreachable!("a value's state has a range") };
-    let up = ((value - range.min) / range.width()).clamp(0.0, 1.0);
-    let worse_below = ranges.iter().any(|(other, _)| other < State::Low);
-    let worse_above = ranges.iter().any(|(other, _)| other > State::Low);
-    let severity = match state {
-        State::Low if worse_below == worse_above => (2.0 * up - 1.0).abs(),
-        State::Low if worse_below => 1.0 - up,
-        State::HighBelow | State::MediumBelow => 1.0 - up,
-        State::Low | State::MediumAbove | State::HighAbove => up,
-    };
-    match state.label() {
-        Label::Low => 1.0 + 19.0 * severity,
-        Label::Medium => 21.0 + 44.0 * severity,
-        Label::High => 66.0 + 34.0 * severity,
-    }
+    risk_in(state.label(), ranges.severity(state, value).0)
+}
+
+/// The risk of a value that lies this far towards the worse end of its range.
+#[inline]
+pub fn risk_in(label: Label, severity: f64) -> f64 {
+    [1.0, 21.0, 66.0][label as usize] + [19.0, 44.0, 34.0][label as usize] * severity
 }

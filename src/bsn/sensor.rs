@@ -3,10 +3,14 @@ use rand::RngExt;
 use super::{
     Blueprint, Defects, Status,
     battery::Battery,
+    faults::Faults,
     pace::Pace,
-    risk::{RealRisk, correct_risk},
+    risk::{RealRisk, correct_risk, risk_in},
 };
-use crate::domain::{Generator, Input, Label, Ranges, Time};
+use crate::domain::{Fault, Generator, Input, Label, Ranges, Time};
+
+/// With instant recharge, a correct sensor takes a full battery at this level and never stops.
+const SWAPPED_AT: f64 = 5.0;
 
 #[derive(Clone)]
 pub struct Sensor {
@@ -23,6 +27,10 @@ pub struct Sensor {
     announced: Option<bool>,
     subscribed: bool,
     noise: f64,
+    pub faults: Faults,
+    /// The ranges without the faults that move them.
+    configured: Ranges,
+    last_value: Option<f64>,
     random: Generator,
 }
 
@@ -52,6 +60,9 @@ impl Sensor {
             announced: None,
             subscribed: !defects.first_reading_lost,
             noise: 0.0,
+            faults: Faults::default(),
+            configured: vital.ranges,
+            last_value: None,
             random: seed.named("sensor").named(&vitals.keys()[index]).generator(),
         }
     }
@@ -65,27 +76,56 @@ impl Sensor {
         self.noise = noise;
     }
 
+    pub fn set_fault(&mut self, fault: Fault, active: bool) {
+        self.faults.set(fault, active);
+        if fault == Fault::Drained {
+            self.battery.level = if active { 0.0 } else { Battery::FULL.level };
+        }
+        self.ranges = self.faults.iter().fold(self.configured, |ranges, fault| match fault {
+            Fault::MoveEdge(state, by) => ranges.with_edge_moved(state, by),
+            _ => ranges,
+        });
+        self.real_risk = RealRisk::new(&self.ranges);
+    }
+
     #[inline]
     pub fn cycle(&mut self, read: impl FnOnce() -> Option<f64>) -> Cycle {
         if !self.enabled {
             return Cycle { switched: Some(false), sleep: Time::NEVER, ..Cycle::default() };
         }
-        let sleep = self.pace.begin_cycle();
-        let correct = !self.defects.silent_switching;
-        if self.battery.switch() && correct && self.instant_recharge {
-            self.battery = Battery::FULL;
+        let mut sleep = self.pace.begin_cycle();
+        let (mut drained, mut announces, mut answered) = (false, self.announces, true);
+        if self.faults.any() {
+            sleep = self.faults.slowed(sleep);
+            if self.faults.has(Fault::Dead) {
+                return Cycle { sleep, ..Cycle::default() };
+            }
+            drained = self.faults.has(Fault::Drained);
+            announces &= !self.faults.has(Fault::Unannounced);
+            answered = !self.faults.has(Fault::CallFails);
         }
+        let correct = !self.defects.silent_switching;
+        if correct && self.instant_recharge && !drained && self.battery.level < SWAPPED_AT {
+            self.battery.level = Battery::FULL.level;
+        }
+        self.battery.switch();
         let (reading, status) = if self.battery.on {
-            let reading = self.measure(read());
-            (reading, Some(if reading.is_some() { Status::Success } else { Status::Fail }))
+            let (reading, status) = self.measure(if answered { read() } else { None });
+            (reading, Some(status))
         } else {
-            self.battery.charge(if self.instant_recharge { 100.0 } else { 1.0 });
+            self.battery.charge(if drained {
+                0.0
+            } else if self.instant_recharge {
+                100.0
+            } else {
+                1.0
+            });
             (None, (!correct).then_some(Status::Fail))
         };
 
         // A correct sensor says that it is on only once it has something fresh to fuse.
         let on = self.battery.on;
-        let news = self.announced.is_none_or(|said| said != on && self.announces);
+        let news = self.announced.is_none_or(|said| said != on && announces);
         let switched = (news && !(correct && on && reading.is_none())).then_some(on);
         self.announced = switched.or(self.announced);
 
@@ -95,22 +135,57 @@ impl Sensor {
     }
 
     #[inline]
-    fn measure(&mut self, truth: Option<f64>) -> Option<Input> {
+    fn measure(&mut self, truth: Option<f64>) -> (Option<Input>, Status) {
         self.battery.drain(self.drain);
-        let truth = truth.or(self.defects.failure_reads_zero.then_some(0.0))?;
+        let Some(mut truth) = truth.or(self.defects.failure_reads_zero.then_some(0.0)) else {
+            return (None, Status::Fail);
+        };
+        if self.faults.any() {
+            truth = self.distort(truth);
+        }
+        self.last_value = Some(truth);
         let noise = std::mem::take(&mut self.noise);
-        let value = if noise == 0.0 { truth } else { self.add_noise(truth, noise) };
+        let mut value = if noise == 0.0 { truth } else { self.add_noise(truth, noise) };
         self.battery.drain(self.drain);
 
-        let risk = self.risk_of(value);
+        let (mut risk, mut status) = (self.risk_of(value), Status::Success);
         // NaN passes, as it does in the real sensor.
         let off_scale = !risk.is_nan() && !(0.0..=100.0).contains(&risk);
         if off_scale || value != truth && self.band_of(risk) != self.band_of(self.risk_of(truth)) {
-            return None;
+            if self.defects.misread_accuracy {
+                return (None, Status::Fail);
+            }
+            // A correct sensor reports the failure, and measures again.
+            (value, risk, status) = (truth, self.risk_of(truth), Status::Fail);
         }
-        let battery = self.battery.level;
+        let input = Input { value, risk, battery: self.battery.level };
         self.battery.drain(self.drain);
-        Some(Input { value, risk, battery })
+        (if self.faults.any() { self.corrupt(input) } else { Some(input) }, status)
+    }
+
+    /// What the faults make of the patient's value.
+    #[cold]
+    fn distort(&mut self, value: f64) -> f64 {
+        self.faults.clone().iter().fold(value, |value, fault| match fault {
+            Fault::Stuck => self.last_value.unwrap_or(value),
+            Fault::Biased(share) => value * (1.0 + share),
+            Fault::Noisy(noise) => self.add_noise(value, noise),
+            _ => value,
+        })
+    }
+
+    /// What they make of a reading.
+    #[cold]
+    fn corrupt(&mut self, input: Input) -> Option<Input> {
+        self.faults.iter().try_fold(input, |input, fault| match fault {
+            Fault::Drop(share) => (self.random.random::<f64>() >= share).then_some(input),
+            Fault::Garbled(risk) => Some(Input { risk, ..input }),
+            Fault::Reverse(state) if state == self.ranges.state_of(input.value) => Some(Input {
+                risk: risk_in(state.label(), 1.0 - self.ranges.severity(state, input.value).0),
+                ..input
+            }),
+            _ => Some(input),
+        })
     }
 
     fn add_noise(&mut self, value: f64, noise: f64) -> f64 {

@@ -47,6 +47,12 @@ pub struct Check {
     /// A new or empty folder for the results [default: a new one in results/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// A file of known findings that do not fail the check, such as an earlier accept.yaml
+    #[arg(long, value_name = "FILE")]
+    accept: Option<PathBuf>,
+    /// Judge only the cases, and check no stage
+    #[arg(long)]
+    no_checks: bool,
     /// Do not write cases.csv
     #[arg(long)]
     no_cases: bool,
@@ -103,6 +109,8 @@ impl Check {
             target: self.target,
             min_pass_rate: self.min_pass_rate,
             config: self.config.clone(),
+            accept: self.accept.clone(),
+            no_checks: self.no_checks,
             ..Options::default()
         };
         let layers = options.layers_over(&base, (!told).then_some(EVERY_OUTCOME))?;
@@ -122,6 +130,7 @@ impl Check {
                 let recorded =
                     Layers::default().yaml(config).with_context(|| path.display().to_string())?;
                 session.duration = recorded.session().duration;
+                session.attach = Some(recorded.session().attach());
                 recorded_profiles = Some(recorded.session().profile.clone());
             }
             None => {

@@ -1,17 +1,13 @@
-use std::{
-    env,
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
-};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::run::Run;
+use super::{child, run::Run};
 use crate::{
     exit::{CouldNotTest, Exit},
     interrupt,
-    report::{self, Folder, Side},
+    report::{self, Folder, Side, Verdict},
     session::{Attach, Target},
 };
 
@@ -60,37 +56,17 @@ impl Compare {
         let folder = Folder::claim(self.run.options.out.as_deref(), "compare", &config)?;
         let mut sides = Vec::new();
         for ((name, given), layers) in ["a", "b"].into_iter().zip(&self.sides).zip(sessions) {
-            let played = layers.is_some().then(|| folder.path.join(name));
-            if let (Some(out), Some(layers)) = (&played, layers) {
-                let start =
-                    self.run.start.as_ref().filter(|_| !layers.session().target.is_simulated());
-                play(&layers.to_yaml(), start, out)?;
-            }
-            sides.push(Side::read(played.as_deref().unwrap_or(given))?);
+            sides.push(match layers {
+                Some(layers) => {
+                    child::play(&layers, self.run.start.as_ref(), &folder.path.join(name))?
+                }
+                None => Side::read(given)?,
+            });
         }
         report::write_comparison(&folder, [&sides[0], &sides[1]])?;
-        match sides.iter().find(|side| side.could_not_test()) {
+        match sides.iter().find(|side| side.verdict == Verdict::CouldNotTest) {
             Some(side) => Err(CouldNotTest(format!("{}: {}", side.target, side.reason)).into()),
             None => Ok(Exit::Success),
         }
     }
-}
-
-/// In a process of its own, because a ROS session changes the environment and runs only once.
-fn play(config: &str, start: Option<&String>, out: &Path) -> Result<()> {
-    let file = tempfile::NamedTempFile::new()?;
-    std::fs::write(&file, config)?;
-    let mut run = Command::new(env::current_exe()?);
-    run.arg("run").arg("--config").arg(file.path()).arg("--out").arg(out).stdout(Stdio::null());
-    let status = run.args(start.into_iter().flat_map(|command| ["--start", command])).status()?;
-    ensure!(
-        status.code() != Some(Exit::BadInput as i32),
-        "the session in {} could not start",
-        out.display()
-    );
-    ensure!(
-        out.join("summary.json").exists(),
-        CouldNotTest(format!("the session in {} did not finish", out.display()))
-    );
-    Ok(())
 }

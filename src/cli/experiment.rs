@@ -31,6 +31,9 @@ pub struct Experiment {
     /// Sessions at a time; the results do not depend on it [default: all cores]
     #[arg(long)]
     jobs: Option<NonZero<u8>>,
+    /// Also check each stage, and count the sessions with each finding
+    #[arg(long)]
+    checks: bool,
     /// A model from `adapta learn` [default: built in, from PhysioNet/CinC Challenge 2012]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
@@ -45,13 +48,15 @@ pub struct Experiment {
 impl Experiment {
     pub fn execute(self) -> Result<Exit> {
         let started = Instant::now();
-        let Self { runs, duration, target, seed, jobs, model, config, out } = self;
+        let Self { runs, duration, target, seed, jobs, checks, model, config, out } = self;
         let mut options = Options { duration, target, seed, model, config, ..Options::default() };
         let (mut scenarios, mut config) =
             (Vec::new(), format!("# A study of {runs} runs of each of these.\n"));
         for name in study::SCENARIOS {
             options.scenario = Some(name.into());
-            let layers = options.layers()?.set(serde_json::json!({ "name": name }))?;
+            let layers = options
+                .layers()?
+                .set(serde_json::json!({ "name": name, "checks": { "all": checks } }))?;
             config += &format!("---\n{}", layers.to_yaml());
             scenarios.push(layers.session().clone());
         }

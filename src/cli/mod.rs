@@ -1,13 +1,16 @@
 //! The command line.
 
 mod check;
+mod child;
 mod compare;
 mod experiment;
 mod learn;
+mod mutants;
 #[cfg(feature = "ros2")]
 pub mod node;
 mod options;
 mod progress;
+mod replay;
 mod run;
 
 use std::process::ExitCode;
@@ -25,6 +28,8 @@ enum Command {
     Experiment(experiment::Experiment),
     Check(check::Check),
     Compare(compare::Compare),
+    Replay(replay::Replay),
+    Mutants(mutants::Mutants),
     Learn(learn::Learn),
 }
 
@@ -42,6 +47,8 @@ pub fn main() -> ExitCode {
         Command::Experiment(experiment) => experiment.execute(),
         Command::Check(check) => check.execute(),
         Command::Compare(compare) => compare.execute(),
+        Command::Replay(replay) => replay.execute(),
+        Command::Mutants(mutants) => mutants.execute(),
         Command::Learn(learn) => learn.execute(),
     })
 }

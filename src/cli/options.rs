@@ -17,7 +17,7 @@ pub struct Options {
     /// [default: sim:paper]
     #[arg(long)]
     pub target: Option<Target>,
-    /// s1, s2, s3, full, or a YAML file [default: full]
+    /// s1, s2, s3, full, probe, malformed, or a YAML file [default: full]
     #[arg(long)]
     pub scenario: Option<String>,
     /// Turn adaptation off
@@ -53,6 +53,12 @@ pub struct Options {
     /// A new or empty folder for the results [default: a new one in results/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// A file of known findings that do not fail the session, such as an earlier accept.yaml
+    #[arg(long, value_name = "FILE")]
+    pub accept: Option<PathBuf>,
+    /// Judge only the cases, and check no stage
+    #[arg(long)]
+    pub no_checks: bool,
     /// Write recording.mcap, as a live session always does
     #[arg(long)]
     pub record: bool,
@@ -86,7 +92,11 @@ impl Options {
                 None => layers.scenario(self.scenario.as_deref().unwrap_or("full"))?,
             };
             let scenario_profile = layers.session().profile.clone();
-            layers = self.config.iter().try_fold(layers, |layers, file| layers.file(file))?;
+            layers = self
+                .config
+                .iter()
+                .chain(&self.accept)
+                .try_fold(layers, |layers, file| layers.file(file))?;
             let chosen = !self.profile.is_empty() || layers.session().profile != scenario_profile;
             layers = layers.set(self.as_layer()?)?;
             // The patient is someone else's, and a scenario's profile would be a guess.
@@ -134,6 +144,7 @@ impl Options {
             "min_pass_rate": self.min_pass_rate.map(|rate| if rate.is_finite() { json!(rate) } else { json!(rate.to_string()) }),
             "duration": self.duration,
             "seed": self.seed,
+            "checks": { "all": self.no_checks.then_some(false) },
             "link": {
                 "use_sim_time": self.use_sim_time.then_some(true),
                 "allow_remote": self.allow_remote.then_some(true),

@@ -28,13 +28,16 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<Exit> {
-        let layers = self.options.layers()?;
+        self.play(&self.options.layers()?)
+    }
+
+    pub fn play(&self, layers: &Layers) -> Result<Exit> {
         match layers.session().target {
-            Target::Sim(_) => self.embedded(&layers),
+            Target::Sim(_) => self.embedded(layers),
             #[cfg(feature = "ros1")]
-            Target::Ros1 => self.ros1(&layers),
+            Target::Ros1 => self.ros1(layers),
             #[cfg(feature = "ros2")]
-            Target::Ros2 | Target::Bsn2 => super::node::host_tester(&layers, &self),
+            Target::Ros2 | Target::Bsn2 => super::node::host_tester(layers, self),
             #[cfg(not(all(feature = "ros1", feature = "ros2")))]
             other => anyhow::bail!(
                 "this adapta was built without the target {other}; `colcon build` builds all"
@@ -45,9 +48,11 @@ impl Run {
     fn embedded(&self, layers: &Layers) -> Result<Exit> {
         ensure!(self.start.is_none(), "--start needs a live --target");
         let session = layers.session();
-        let mut embedded = Embedded::new(session, &session.load_model()?)?;
+        let model = session.load_model()?;
+        let mut embedded = Embedded::new(session, &model)?;
         interrupt::catch()?;
         let mut recorder = Recorder::new(layers, Time::ZERO, self.options.outputs(false))?;
+        recorder.model = Some(model);
         let bar = progress::bar("Testing", session.duration.nanos());
         let mut reached = Time::ZERO;
         while reached < session.duration && !interrupt::requested() {

@@ -14,6 +14,8 @@ pub struct Setup {
     pub weight: f64,
     pub periodic: bool,
     pub on_demand: bool,
+    /// Every outcome is a case, whatever the other two say.
+    pub always: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
@@ -71,6 +73,7 @@ pub enum Change {
     Weight(f64),
     Periodic(bool),
     OnDemand(bool),
+    Always(bool),
 }
 
 impl Setup {
@@ -83,6 +86,7 @@ impl Setup {
             Change::Weight(weight) => Self { weight, ..self },
             Change::Periodic(periodic) => Self { periodic, ..self },
             Change::OnDemand(on_demand) => Self { on_demand, ..self },
+            Change::Always(always) => Self { always, ..self },
         }
     }
 }
@@ -109,7 +113,7 @@ impl Change {
         match self {
             Self::Exclude(_) | Self::Include(_) | Self::Unknown(_) => 0,
             Self::Oracle(_) | Self::Weight(_) => 1,
-            Self::Periodic(_) | Self::OnDemand(_) => 2,
+            Self::Periodic(_) | Self::OnDemand(_) | Self::Always(_) => 2,
         }
     }
 
@@ -124,6 +128,8 @@ impl Change {
             Self::Weight(weight) => format!("set the weight to {weight}"),
             Self::Periodic(true) => "resume periodic testing".into(),
             Self::Periodic(false) => "pause periodic testing".into(),
+            Self::Always(true) => "test every outcome".into(),
+            Self::Always(false) => "test as planned".into(),
             Self::OnDemand(true) => "start testing".into(),
             Self::OnDemand(false) => "stop testing".into(),
         }

@@ -1,6 +1,7 @@
 //! The words that all other modules share.
 
 mod adaptation;
+mod fault;
 mod observation;
 mod profile;
 mod random;
@@ -10,6 +11,7 @@ mod time;
 mod vital;
 
 pub use adaptation::{Adaptation, Change, OnUnknown, OracleKind, Setup, Trigger};
+pub use fault::{Fault, Schedule, Scheduled};
 pub use observation::{Component, Input, InputSource, Observation, Observer, Outcome};
 pub use profile::{Admission, Profile, Profiles};
 pub use random::{Generator, Seed};

@@ -1,15 +1,21 @@
 use std::rc::Rc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::FromRepr;
 
-use super::{Adaptation, Level, State, Time};
+use super::{Adaptation, Fault, Level, State, Time};
 
 /// One thing that happened in a session. Stimulus, target and judges meet only through these.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Observation {
     /// The sensors are now on a patient of the profile with this position in the configuration.
     Profile(usize),
+    /// The tester began or ended a fault.
+    Fault {
+        component: Component,
+        fault: Fault,
+        active: bool,
+    },
     /// A vital of the patient entered a state.
     State {
         sensor: usize,
@@ -39,6 +45,7 @@ impl Observation {
     pub fn rank(&self) -> (u8, usize) {
         match *self {
             Self::Profile(_) => (0, 0),
+            Self::Fault { .. } => (0, 1),
             Self::State { sensor, .. } => (1, sensor),
             Self::Truth { sensor, .. } => (2, 3 * sensor),
             Self::Switch { component: Component::Sensor(sensor), .. } => (2, 3 * sensor + 1),
@@ -68,7 +75,8 @@ impl Observer for Vec<(Time, Observation)> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Component {
     Sensor(usize),
     Hub,

@@ -33,7 +33,14 @@ pub enum Level {
 impl Level {
     /// The level of a hub's status, or none for a status off the scale.
     pub fn of(status: f64) -> Option<Self> {
-        let tops = [20.0, 40.0, 60.0, 80.0, 100.0];
+        Self::under(Self::TOPS, status)
+    }
+
+    /// The status at which each level ends.
+    pub const TOPS: [f64; 5] = [20.0, 40.0, 60.0, 80.0, 100.0];
+
+    #[inline]
+    pub fn under(tops: [f64; 5], status: f64) -> Option<Self> {
         let exceeded = tops.iter().filter(|&&top| status > top).count();
         Self::from_repr(exceeded).filter(|_| !status.is_nan())
     }
@@ -61,9 +68,19 @@ pub enum Label {
 
 impl Label {
     /// The label of a sensor's risk. Zero has none: the SA-BSN shows it until a first reading.
+    #[inline]
     pub fn of(risk: f64) -> Option<Self> {
-        Labels::of(&[Input { risk, ..Input::default() }]).get(0)
+        let exceeded = Self::EDGES.iter().filter(|&&edge| risk > edge).count();
+        Self::VARIANTS.get(exceeded.wrapping_sub(1)).copied()
     }
+
+    /// In a reading, a risk of zero is a low one.
+    #[inline]
+    pub fn of_reading(risk: f64) -> Option<Self> {
+        if risk == 0.0 { Some(Self::Low) } else { Self::of(risk) }
+    }
+
+    const EDGES: [f64; 4] = [0.0, 20.0, 65.0, 100.0];
 }
 
 /// The label of every sensor. A sensor in none of the sets has no label.
@@ -79,7 +96,7 @@ impl Labels {
     pub fn of(inputs: &[Input]) -> Self {
         let mut above = [SensorSet::EMPTY; 4];
         for input in inputs.iter().rev() {
-            for (sensors, edge) in above.iter_mut().zip([0.0, 20.0, 65.0, 100.0]) {
+            for (sensors, edge) in above.iter_mut().zip(Label::EDGES) {
                 sensors.push_front(input.risk > edge);
             }
         }

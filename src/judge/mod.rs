@@ -1,6 +1,8 @@
-//! Decides which of the hub's outcomes are test cases, and whether each passes.
+//! Decides which of the hub's outcomes are test cases and whether each passes, and checks the rest.
 
+pub mod checks;
 mod oracle;
+mod rubric;
 mod strategy;
 mod tally;
 mod watchdog;
@@ -9,14 +11,22 @@ use std::collections::VecDeque;
 
 use serde::Deserialize;
 
-use self::strategy::Windows;
+use self::{
+    checks::{Book, Check, Inspector, Need},
+    strategy::Windows,
+};
 pub use self::{
     oracle::Oracles,
+    rubric::Rubric,
     tally::{Count, Rate, Situation, Tally},
     watchdog::{Silence, Watchdog},
 };
-use crate::domain::{
-    Labels, Level, Observation, OnUnknown, OracleKind, Outcome, SensorSet, Setup, Time, Vitals,
+use crate::{
+    domain::{
+        Component, Labels, Level, Observation, Observer, OnUnknown, OracleKind, Outcome, SensorSet,
+        Setup, Time, Vitals,
+    },
+    text,
 };
 
 #[derive(Clone, Debug, Deserialize)]
@@ -42,6 +52,7 @@ impl Settings {
             weight: 1.0,
             periodic: self.periodic,
             on_demand: false,
+            always: false,
         }
     }
 }
@@ -57,17 +68,17 @@ pub struct Case {
 }
 
 pub struct Judge {
-    oracles: Oracles,
-    tolerance: usize,
-    enabled: SensorSet,
-    weighted: SensorSet,
+    rubric: Rubric,
+    names: Vec<String>,
     windows: Windows,
-    setup: Setup,
     /// Earlier setups, each with the time until which a hub may still act on it.
     settling: VecDeque<(Time, Setup)>,
     settle: Time,
-    profile: Option<usize>,
     previous: Option<Situation>,
+    /// Whether anything better than the hub's own word tells the vitals' values.
+    informed: [bool; 2],
+    pub inspector: Option<Box<Inspector>>,
+    pub book: Book,
     pub tally: Tally,
     pub watchdog: Watchdog,
 }
@@ -75,18 +86,23 @@ pub struct Judge {
 impl Judge {
     /// A live hub learns of a change a little before or after the tester. For `settle` after an
     /// adaptation, an outcome that fits the test as it was also passes.
-    pub fn new(settings: &Settings, oracles: &Oracles, vitals: &Vitals, settle: Time) -> Self {
+    pub fn new(
+        settings: &Settings,
+        oracles: &Oracles,
+        vitals: &Vitals,
+        settle: Time,
+        inspector: Option<Inspector>,
+    ) -> Self {
         Self {
-            oracles: oracles.clone(),
-            tolerance: settings.tolerance,
-            enabled: vitals.values().map(|vital| vital.enabled).collect(),
-            weighted: vitals.values().map(|vital| vital.weighted).collect(),
+            rubric: Rubric::new(settings, oracles, vitals),
+            names: vitals.keys().cloned().collect(),
             windows: Windows::new(settings.window, settings.pause),
-            setup: settings.setup(),
             settling: VecDeque::new(),
             settle,
-            profile: None,
             previous: None,
+            informed: [false; 2],
+            inspector: inspector.map(Box::new),
+            book: Book::new(vitals.len()),
             tally: Tally::default(),
             watchdog: Watchdog::new(settings.patience),
         }
@@ -94,62 +110,153 @@ impl Judge {
 
     /// Counts on from a judge of an earlier session.
     pub fn succeed(&mut self, earlier: Self) {
-        self.tally = earlier.tally;
+        (self.tally, self.book.evidence) = (earlier.tally, earlier.book.evidence);
         self.watchdog.remember(&earlier.watchdog);
     }
 
+    /// Whether the session has shown what a check needs.
+    pub fn has(&self, need: Need) -> bool {
+        match &self.inspector {
+            _ if need == Need::Cases => self.tally.source.is_some(),
+            Some(inspector) => inspector.has(need),
+            None => self.tally.outcomes > 0,
+        }
+    }
+
     #[inline(always)]
-    pub fn observe(&mut self, now: Time, observation: &Observation) -> Option<Case> {
+    pub fn judge(&mut self, now: Time, observation: &Observation) -> Option<Case> {
         self.watchdog.observe(now, observation);
-        match observation {
-            Observation::Profile(profile) => self.profile = Some(*profile),
-            Observation::Adaptation(adaptation) => {
-                self.settling.push_back((now + self.settle, self.setup));
+        self.book.now = now;
+        let mut case = None;
+        match *observation {
+            Observation::Truth { sensor, value } => {
+                self.book.note_value(sensor, value);
+                self.informed = [true; 2];
+            }
+            Observation::Reading { sensor, input } if !self.informed[0] => {
+                self.book.note_value(sensor, input.value);
+                self.informed[1] = true;
+            }
+            Observation::Profile(profile) => self.book.profile = Some(profile),
+            Observation::Fault { component, fault, active } => {
+                self.book.note_fault(component, fault, active)
+            }
+            Observation::Adaptation(ref adaptation) => {
+                self.settling.push_back((now + self.settle, self.rubric.setup));
                 while self.settling.pop_front_if(|(until, _)| *until <= now).is_some() {}
-                self.setup = self.setup.with(adaptation.change);
+                self.rubric.setup = self.rubric.setup.with(adaptation.change);
                 self.tally.adaptations[adaptation.change.object()] += 1;
             }
-            Observation::Outcome(outcome) => return self.judge(now, outcome),
+            Observation::Outcome(ref outcome) => case = self.conclude(now, outcome),
             _ => {}
         }
-        None
+        if let Some(inspector) = &mut self.inspector {
+            inspector.observe(observation, &self.rubric, &mut self.book);
+        }
+        case
     }
 
     #[inline]
-    fn judge(&mut self, now: Time, outcome: &Outcome) -> Option<Case> {
+    fn conclude(&mut self, now: Time, outcome: &Outcome) -> Option<Case> {
         self.tally.outcomes += 1;
-        let periodic = self.windows.admit(now) && self.setup.periodic;
-        if !periodic && !self.setup.on_demand {
+        if !self.informed[1] {
+            outcome
+                .fused
+                .iter()
+                .enumerate()
+                .for_each(|(sensor, it)| self.book.note_value(sensor, it.value));
+        }
+        if outcome.level.is_none() {
+            let example = || format!("the status {:.1} is off-scale", outcome.status);
+            if !self.flag_malformed(example) {
+                self.book.flag(Check::Level, SensorSet::EMPTY, example);
+            }
+        }
+        let setup = self.rubric.setup;
+        let periodic = self.windows.admit(now) && setup.periodic;
+        if !periodic && !setup.on_demand && !setup.always {
             return None;
         }
-        let labels = Labels::of(&outcome.fused).within(self.enabled);
-        let mut situation = self.compare(self.setup, labels, outcome.level)?;
+        let labels = Labels::of(&outcome.fused);
+        let compare = |setup| self.rubric.compare(setup, labels, outcome.level, self.previous);
+        let mut situation = compare(setup)?;
         if !situation.passed {
             let earlier = self.settling.iter().filter(|(until, _)| now < *until);
-            let mut earlier =
-                earlier.filter_map(|&(_, setup)| self.compare(setup, labels, outcome.level));
-            situation = earlier.find(|situation| situation.passed).unwrap_or(situation);
+            situation = earlier
+                .filter_map(|&(_, setup)| compare(setup))
+                .find(|it| it.passed)
+                .unwrap_or(situation);
+        }
+        if !situation.passed {
+            self.blame(situation, labels, outcome);
         }
         self.previous = Some(situation);
-        self.tally.add(self.profile, situation, outcome.source);
+        self.tally.add(self.book.profile, situation, outcome.source);
         Some(Case { time: now, status: outcome.status, periodic, situation })
     }
 
-    #[inline]
-    fn compare(&self, setup: Setup, labels: Labels, actual: Option<Level>) -> Option<Situation> {
-        let complete = labels.known() == self.enabled;
-        let labels = labels.within(self.enabled - setup.excluded);
-        match setup.unknown {
-            OnUnknown::LeaveOut if labels.known().is_empty() => return None,
-            OnUnknown::Skip if !complete => return None,
-            OnUnknown::Repeat if !complete => return self.previous,
-            _ => {}
-        }
-        let expected = match setup.oracle {
-            OracleKind::Default => self.oracles.by_counting(labels),
-            OracleKind::Weighted => self.oracles.by_score(labels, self.weighted, setup.weight),
+    /// Names the cause of a failed case.
+    fn blame(
+        &mut self,
+        Situation { labels, expected, actual, .. }: Situation,
+        all: Labels,
+        outcome: &Outcome,
+    ) {
+        let everyone = Setup { excluded: SensorSet::EMPTY, ..self.rubric.setup };
+        let left_out = self.rubric.setup.excluded & all.known();
+        let explained =
+            || self.rubric.compare(everyone, all, actual, None).is_some_and(|it| it.passed);
+        let (check, sensors) = match actual {
+            None => return,
+            _ if !left_out.is_empty() && explained() => (Check::Stale, left_out),
+            Some(actual) if actual > expected => (Check::Overrated, SensorSet::EMPTY),
+            _ if labels.high.len() == 1 => (Check::Hidden, labels.high),
+            _ => (Check::Underrated, SensorSet::EMPTY),
         };
-        let near = |actual| (actual as usize).abs_diff(expected as usize) <= self.tolerance;
-        Some(Situation { labels, expected, actual, passed: actual.is_some_and(near) })
+        self.book.flag(check, sensors, || {
+            let risk =
+                |sensor: usize| format!("{} {:.0}", self.names[sensor], outcome.fused[sensor].risk);
+            let notable =
+                if check == Check::Stale { left_out } else { labels.medium | labels.high };
+            let risks = if notable.is_empty() {
+                "every risk low".into()
+            } else {
+                format!("the risk of {}", text::list(notable.iter().map(risk)))
+            };
+            format!("{} where {expected} is due, with {risks}", Level::name(actual))
+        });
+    }
+
+    /// Blames what has just gone wrong on malformed readings, if any were sent. Returns whether.
+    fn flag_malformed(&mut self, example: impl FnOnce() -> String) -> bool {
+        let sensor = self.book.recent_faults().find_map(|fault| match fault {
+            (Component::Sensor(sensor), fault) if fault.is_malformed() => Some(sensor),
+            _ => None,
+        });
+        sensor
+            .map(|sensor| self.book.flag(Check::Malformed, SensorSet::only(sensor), example))
+            .is_some()
+    }
+
+    /// Notes what only the end of a session shows. `error` is why it could not go on, and is taken
+    /// if the tester's own malformed readings brought the BSN down.
+    pub fn close(&mut self, error: &mut Option<String>) {
+        error.take_if(|error| self.flag_malformed(|| format!("after one, {error}")));
+        if let Some(Silence { from, length }) = self.watchdog.stall() {
+            let example = || format!("no outcome for {:.0} s", length.secs());
+            if !(self.watchdog.overdue() && self.flag_malformed(example))
+                && !self.book.evidence.contains_key(&Check::Stall)
+            {
+                self.book.now = from + length;
+                self.book.flag(Check::Stall, SensorSet::EMPTY, example);
+            }
+        }
+    }
+}
+
+impl Observer for Judge {
+    #[inline(always)]
+    fn observe(&mut self, now: Time, observation: &Observation) {
+        self.judge(now, observation);
     }
 }

@@ -14,6 +14,7 @@ pub struct Watchdog {
     /// The first reading that no outcome has followed.
     waiting_since: Option<Time>,
     recharging: bool,
+    injected: bool,
     overdue: bool,
     longest: Silence,
 }
@@ -29,6 +30,7 @@ impl Watchdog {
             answered: false,
             waiting_since: None,
             recharging: false,
+            injected: false,
             overdue: false,
             longest,
         }
@@ -43,7 +45,11 @@ impl Watchdog {
             Observation::Switch { component: Component::Hub, on, .. } if self.recharging == on => {
                 (self.recharging, self.waiting_since) = (!on, None);
             }
-            Observation::Reading { .. } => {
+            // The tester itself has stopped or slowed the hub, or is done with that.
+            Observation::Fault { component: Component::Hub, active, .. } => {
+                (self.injected, self.waiting_since) = (active, None);
+            }
+            Observation::Reading { .. } if !self.injected => {
                 let from = *self.waiting_since.get_or_insert(now);
                 if now - from > self.patience {
                     self.note(Silence { from, length: now - from });

@@ -1,8 +1,10 @@
 //! A simulated patient, whose vitals follow the chains of a profile or replay real stays.
 
 mod chains;
+mod probe;
 mod replay;
 mod score;
+mod script;
 mod values;
 
 use std::{path::PathBuf, rc::Rc};
@@ -11,13 +13,17 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-pub use self::score::{Scores, score};
 use self::{
     chains::{Chains, Walk},
     replay::Replay,
 };
+pub use self::{
+    probe::Probe,
+    score::{Scores, score},
+    script::{Row, Script},
+};
 use crate::{
-    domain::{Observation, Profile, Range, Seed, State, Time, Vitals},
+    domain::{Observation, Profile, Range, Schedule, Seed, State, Time, Vitals},
     field::{Model, Stay},
 };
 
@@ -27,6 +33,8 @@ pub struct Settings {
     pub kind: Kind,
     pub records: Vec<PathBuf>,
     pub hour: Time,
+    pub script: Vec<Row>,
+    pub probe: probe::Settings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, clap::ValueEnum)]
@@ -41,6 +49,8 @@ pub enum Kind {
     Joint,
     /// Real stays from --records, one after another
     Replay,
+    /// The rows of `patient.script`, over and over
+    Script,
 }
 
 /// What a patient is made from.
@@ -49,7 +59,7 @@ pub enum Origin<'a> {
     Model(&'a Model, Kind),
     /// With how long an hour of a stay lasts.
     Stays(&'a [Rc<Stay>], Time),
-    /// The BSN has its own patient, of whom only the profile is known.
+    /// The BSN has its own patient, or a script gives the values.
     Elsewhere,
 }
 
@@ -68,6 +78,11 @@ pub struct Patient {
     /// How many phases have begun.
     begun: usize,
     course: Option<Course>,
+    /// Where the course has the vitals.
+    natural: Vec<Sign>,
+    /// The last of these that is running overrules the course.
+    scripts: Vec<Script>,
+    faults: Schedule,
     signs: Vec<Sign>,
     draws: Rc<[Seed]>,
 }
@@ -122,37 +137,57 @@ impl Patient {
             timeline: timeline.collect::<Result<_>>()?,
             begun: 0,
             course: None,
+            natural: vec![Sign::at(State::Low, 0.0); vitals.len()],
+            scripts: Vec::new(),
+            faults: Schedule::default(),
             signs: vec![Sign::at(State::Low, 0.0); vitals.len()],
             draws: vitals.keys().map(|name| seed.named("values").named(name)).collect(),
         })
     }
 
-    /// When the patient next changes.
+    pub fn with(self, scripts: Vec<Script>, faults: Schedule) -> Self {
+        Self { scripts, faults, ..self }
+    }
+
+    /// When the patient next changes, or a fault does.
     pub fn due(&self) -> Time {
         let phase = self.timeline.get(self.begun).map_or(Time::NEVER, |phase| phase.start);
-        match &self.course {
-            Some(Course::Walk(walk)) => walk.due().min(phase),
-            Some(Course::Replay(replay)) => replay.due().min(phase),
-            None => phase,
-        }
+        let course = match &self.course {
+            Some(Course::Walk(walk)) => walk.due(),
+            Some(Course::Replay(replay)) => replay.due(),
+            None => Time::NEVER,
+        };
+        self.scripts
+            .iter()
+            .fold(phase.min(course).min(self.faults.due()), |due, script| due.min(script.due))
     }
 
     /// Makes the changes that are due next.
     pub fn step(&mut self, mut report: impl FnMut(&Observation)) {
-        let (now, before) = (self.due(), self.signs.clone());
+        let now = self.due();
         let admitted = self.timeline.get(self.begun).filter(|phase| phase.start == now);
         if let Some(phase) = admitted {
             (self.begun, self.course) = (self.begun + 1, phase.course.clone());
             report(&Observation::Profile(phase.profile));
         }
-        match &mut self.course {
-            Some(Course::Walk(walk)) => walk.step(now, &mut self.signs),
-            Some(Course::Replay(replay)) => replay.step(now, &mut self.signs),
-            None => return,
+        while let Some(fault) = self.faults.pop(now) {
+            report(&fault);
         }
-        for (sensor, (sign, before)) in self.signs.iter().zip(before).enumerate() {
-            if admitted.is_some() || sign.state != before.state {
-                report(&Observation::State { sensor, state: sign.state });
+        match &mut self.course {
+            Some(Course::Walk(walk)) if walk.due() == now => walk.step(now, &mut self.natural),
+            Some(Course::Replay(replay)) if replay.due() == now => {
+                replay.step(now, &mut self.natural)
+            }
+            _ => {}
+        }
+        self.scripts.iter_mut().filter(|script| script.due == now).for_each(Script::step);
+        let scripted = self.scripts.iter().rev().find_map(Script::signs);
+        let Some(signs) = scripted.or(self.course.as_ref().map(|_| &self.natural[..])) else {
+            return;
+        };
+        for (sensor, (sign, &next)) in self.signs.iter_mut().zip(signs).enumerate() {
+            if std::mem::replace(sign, next).state != next.state || admitted.is_some() {
+                report(&Observation::State { sensor, state: next.state });
             }
         }
     }

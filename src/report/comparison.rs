@@ -6,7 +6,11 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
-use super::{Folder, Summary, Verdict, page, terminal::Grid, timeline::Timeline};
+use super::{
+    Folder, Summary, Verdict, page,
+    terminal::{Grid, print_tables},
+    timeline::Timeline,
+};
 use crate::{
     domain::{Level, Time},
     session::Attach,
@@ -27,7 +31,8 @@ pub struct Side {
     format: u32,
     pub target: String,
     pub attach: Attach,
-    verdict: Verdict,
+    pub verdict: Verdict,
+    findings: Vec<serde_json::Value>,
     pub reason: String,
     cases: u64,
     ptcr: Option<f64>,
@@ -54,8 +59,9 @@ impl Side {
         Ok(side)
     }
 
-    pub fn could_not_test(&self) -> bool {
-        self.verdict == Verdict::CouldNotTest
+    /// When the first of its findings first showed, in seconds.
+    pub fn first_finding(&self) -> Option<f64> {
+        self.findings.first()?["first_seconds"].as_f64()
     }
 }
 
@@ -128,9 +134,7 @@ pub fn write_comparison(folder: &Folder, sides: [&Side; 2]) -> Result<()> {
         "format": Summary::FORMAT, "targets": targets, "simulated_seconds": seconds,
         "first_apart_seconds": first, "apart_percent": share, "measures": measures,
     }))?;
-    anstream::println!("{headline}\n");
-    grids.iter().filter(|grid| !grid.is_empty()).for_each(|grid| anstream::println!("{grid}"));
-    anstream::println!("Report: {}", folder.path.join("report.html").display());
+    print_tables(&headline, &grids, folder);
     Ok(())
 }
 

@@ -4,65 +4,90 @@ use std::time::Duration;
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use strum::VariantArray;
 
 use super::{Summary, Verdict};
-use crate::study::Results;
+use crate::{judge::checks::Check, study::Results};
 
-pub fn of_session(summary: &Summary) -> Result<String> {
-    let mut cases = Vec::new();
-    for (check, claim) in
-        [("oracle", "the hub's level agrees with the oracle"), ("stall", "the hub keeps answering")]
-    {
-        let finding = summary.findings.iter().find(|finding| finding.check == check);
-        let status = match finding {
-            Some(finding) if finding.fails => problem(NonSuccessKind::Failure, &finding.message),
-            _ if summary.verdict == Verdict::CouldNotTest => TestCaseStatus::skipped(),
-            _ => TestCaseStatus::success(),
-        };
-        cases.push((claim.to_owned(), status, finding.map(|finding| finding.message.clone())));
+/// One test case.
+pub struct Line(TestCase);
+
+impl Line {
+    pub fn passed(name: &str, output: impl Into<String>) -> Self {
+        let mut case = TestCase::new(name, TestCaseStatus::success());
+        case.set_system_out(output.into());
+        Self(case)
     }
-    let status = match summary.verdict {
-        Verdict::CouldNotTest => problem(NonSuccessKind::Error, &summary.reason),
-        _ => TestCaseStatus::success(),
+
+    pub fn skipped(name: &str, reason: &str) -> Self {
+        Self::with_message(name, TestCaseStatus::skipped(), reason)
+    }
+
+    pub fn of_verdict(name: &str, verdict: Verdict, reason: &str) -> Self {
+        let kind = match verdict {
+            Verdict::Passed => return Self::passed(name, reason),
+            Verdict::Failed => NonSuccessKind::Failure,
+            Verdict::CouldNotTest => NonSuccessKind::Error,
+        };
+        Self::with_message(name, TestCaseStatus::non_success(kind), reason)
+    }
+
+    fn with_message(name: &str, mut status: TestCaseStatus, message: &str) -> Self {
+        status.set_message(message);
+        Self(TestCase::new(name, status))
+    }
+}
+
+/// A case for each check, and one for the session itself.
+pub fn of_session(summary: &Summary) -> Result<String> {
+    let checks = Check::VARIANTS.iter().map(|&check| {
+        let name = format!("{}: {check}", check.describe().0);
+        let finding = summary.findings.iter().find(|finding| finding.check == check);
+        let told = finding
+            .map(|it| format!("{} For example, {}. Replay {}", it.message, it.example, it.replay))
+            .unwrap_or_default();
+        match (finding, summary.checks_not_run.get(&check)) {
+            (Some(finding), _) if finding.fails => Line::of_verdict(&name, Verdict::Failed, &told),
+            (Some(finding), _) if finding.accepted => {
+                Line::skipped(&name, &format!("accepted. {told}"))
+            }
+            (_, Some(reason)) => Line::skipped(&name, &format!("not run: {reason}")),
+            _ => Line::passed(&name, told),
+        }
+    });
+    let tested = if summary.verdict == Verdict::CouldNotTest {
+        Verdict::CouldNotTest
+    } else {
+        Verdict::Passed
     };
-    cases.push(("the session could test".into(), status, Some(summary.reason.clone())));
-    report(&format!("{} on {}", summary.scenario, summary.target), summary.wall_seconds, cases)
+    let session = Line::of_verdict("the session could test", tested, &summary.reason);
+    report(
+        &format!("{} on {}", summary.scenario, summary.target),
+        summary.wall_seconds,
+        checks.chain([session]),
+    )
 }
 
 /// A study gives no verdict on the BSN, so its cases only carry the figures.
 pub fn of_study(results: &Results) -> Result<String> {
-    let cases = results.arms().map(|(scenario, mode, arm)| {
-        let figure = arm
-            .ptcr
-            .description
-            .as_ref()
-            .map(|it| format!("{:.2} % of {} cases passed", it.mean, arm.cases));
-        let status = match figure {
-            Some(_) => TestCaseStatus::success(),
-            None if results.total.ptcr.is_some() => TestCaseStatus::skipped(),
-            None => problem(NonSuccessKind::Error, "no case was judged"),
-        };
-        (format!("{scenario} {mode} was measured"), status, figure)
+    let lines = results.arms().map(|(scenario, mode, arm)| {
+        let name = format!("{scenario} {mode} was measured");
+        match &arm.ptcr.description {
+            Some(it) => {
+                Line::passed(&name, format!("{:.2} % of {} cases passed", it.mean, arm.cases))
+            }
+            None if results.total.ptcr.is_some() => Line::skipped(&name, "no case was judged"),
+            None => Line::of_verdict(&name, Verdict::CouldNotTest, "no case was judged"),
+        }
     });
-    report(&format!("experiment on {}", results.target), results.wall_seconds, cases)
+    report(&format!("experiment on {}", results.target), results.wall_seconds, lines)
 }
 
-fn problem(kind: NonSuccessKind, message: &str) -> TestCaseStatus {
-    let mut status = TestCaseStatus::non_success(kind);
-    status.set_message(message);
-    status
-}
-
-fn report(
-    name: &str,
-    seconds: f64,
-    cases: impl IntoIterator<Item = (String, TestCaseStatus, Option<String>)>,
-) -> Result<String> {
+pub fn report(name: &str, seconds: f64, lines: impl IntoIterator<Item = Line>) -> Result<String> {
     let mut suite = TestSuite::new(name);
     suite.set_time(Duration::from_secs_f64(seconds));
-    for (claim, status, output) in cases {
-        let mut case = TestCase::new(claim, status);
-        case.set_classname(format!("adapta.{name}")).system_out = output.map(Into::into);
+    for Line(mut case) in lines {
+        case.set_classname(format!("adapta.{name}"));
         suite.add_test_case(case);
     }
     Ok(Report::new("adapta").add_test_suite(suite).to_string()?)

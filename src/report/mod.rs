@@ -3,8 +3,10 @@
 mod comparison;
 mod folder;
 mod junit;
+mod mutants;
 mod page;
 mod recorder;
+mod replays;
 mod study;
 mod summary;
 mod tables;
@@ -13,8 +15,10 @@ mod timeline;
 
 pub use comparison::{Side, write_comparison};
 pub use folder::{Folder, write_whole};
+pub use mutants::write_mutants;
 pub use page::{GENERATOR, model_page};
 pub use recorder::{Outputs, Recorder};
+pub use replays::write_replays;
 pub use study::{write_sessions, write_study};
 pub use summary::{Summary, Verdict};
 pub use terminal::describe_learning;

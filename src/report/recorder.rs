@@ -4,6 +4,7 @@ use std::{
 };
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::{
     Folder, Summary, junit,
@@ -15,6 +16,8 @@ use super::{
 use crate::{
     domain::{Adaptation, Change, Observation, Observer, Time},
     exit::Exit,
+    field::Model,
+    finding::{self, Finding},
     judge::{Case, Judge},
     recording::{Beginning, Writer},
     session::{Ending, Layers, Session},
@@ -34,7 +37,10 @@ pub struct Outputs<'a> {
 /// Judges a session's observations, and writes its folder as they come.
 pub struct Recorder {
     pub judge: Judge,
+    layers: Layers,
     session: Session,
+    /// With it, findings are shrunk on the spot.
+    pub model: Option<Model>,
     pub folder: Folder,
     /// Of what comes later, only the watchdog hears.
     end: Time,
@@ -66,6 +72,8 @@ impl Recorder {
             recording: recording.transpose()?,
             timeline: Timeline::new(session.vitals.keys().cloned().collect()),
             notes: Notes::default(),
+            layers: layers.clone(),
+            model: None,
             session,
             folder,
             started: Instant::now(),
@@ -102,7 +110,7 @@ impl Recorder {
             self.note(now, observation);
         }
         self.timeline.observe(now, observation);
-        let case = self.judge.observe(now, observation)?;
+        let case = self.judge.judge(now, observation)?;
         self.timeline.add_case(&case);
         if let Some(cases) = &mut self.cases {
             cases.add_case(&case, &self.profile, self.session.vitals.len());
@@ -151,12 +159,40 @@ impl Recorder {
             .try_for_each(|it| it.flush(&self.folder))
     }
 
+    /// A reproducer for each, and a file that accepts them all.
+    fn write_findings(&self, findings: &[Finding]) -> Result<()> {
+        let (evidence, folder, layers) = (&self.judge.book.evidence, &self.folder, &self.layers);
+        let model = self.model.as_ref().filter(|_| self.session.finding.is_none());
+        folder.writing("findings", std::fs::create_dir(folder.path.join("findings")))?;
+        findings.par_iter().try_for_each(|it| {
+            folder.write(
+                &it.replay,
+                &finding::reproduce(it.check, &evidence[&it.check], layers, model)
+                    .to_yaml(&it.message)?,
+            )
+        })?;
+        if findings.is_empty() {
+            return Ok(());
+        }
+        let known: indexmap::IndexMap<_, _> =
+            findings.iter().map(|it| (it.check, &it.sensors)).collect();
+        folder.write(
+            "accept.yaml",
+            &serde_saphyr::to_string(
+                &serde_json::json!({ "format": Session::FORMAT, "accept": known }),
+            )?,
+        )
+    }
+
     /// Completes the folder, and tells the user.
     pub fn finish(mut self, ending: &Ending) -> Result<Exit> {
         self.flush()?;
-        let summary = Summary::new(&self.session, &self.judge, ending, self.started.elapsed());
         self.folder
             .writing(RECORDING, self.recording.as_mut().map_or(Ok(()), |it| it.finish(ending)))?;
+        let ending = &mut ending.clone();
+        self.judge.close(&mut ending.error);
+        let summary = Summary::new(&self.session, &self.judge, ending, self.started.elapsed());
+        self.write_findings(&summary.findings)?;
         self.timeline.finish(ending.reached);
         let timeline = serde_json::to_string(&self.timeline)?;
         self.folder.write(Timeline::FILE, &timeline)?;

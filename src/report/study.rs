@@ -23,7 +23,7 @@ pub fn write_sessions(folder: &Folder, played: &[Played]) -> Result<()> {
         "stalled",
     ];
     let mut table = Table::new(folder, "sessions.csv", columns)?;
-    for Played { trial, tally, stalled } in played {
+    for Played { trial, tally, stalled, .. } in played {
         let (session, total) = (trial.session(), tally.total());
         let run = trial.run.map_or("control".into(), |run| (run + 1).to_string());
         let cells: [&dyn ToString; _] = [

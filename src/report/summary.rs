@@ -3,11 +3,14 @@ use std::{cmp::Reverse, time::Duration};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::Folder;
 use crate::{
-    domain::{Change, InputSource, Level, Seed, Time},
+    domain::{Change, InputSource, Level, Scheduled, Seed, Time},
     exit::Exit,
-    judge::{Count, Judge, Rate, Silence},
+    finding::{self, Finding},
+    judge::{
+        Count, Judge, Rate,
+        checks::{Alarms, Check},
+    },
     session::{Attach, Ending, Session},
     text::count,
 };
@@ -56,7 +59,12 @@ pub struct Summary {
     pub wall_seconds: f64,
     pub interrupted: bool,
     pub lost_messages: u64,
+    /// Against what the patient really was.
+    pub alarms: Option<Alarms>,
     pub findings: Vec<Finding>,
+    pub checks_not_run: IndexMap<Check, &'static str>,
+    /// The scenario's faults that the tester could not cause from where it was attached.
+    pub faults_not_injected: Vec<Scheduled>,
 }
 
 #[derive(Debug, Serialize)]
@@ -67,24 +75,11 @@ pub struct Pairing {
     pub count: Count,
 }
 
-/// Something that is wrong with the BSN.
-#[derive(Debug, Serialize)]
-pub struct Finding {
-    pub check: &'static str,
-    pub stage: &'static str,
-    pub message: String,
-    pub cases: u64,
-    /// Whether it fails the session, or `min_pass_rate` tolerates it.
-    pub fails: bool,
-    /// A session document that shows it again.
-    pub replay: &'static str,
-}
-
 impl Summary {
     pub const FORMAT: u32 = 1;
 
     pub fn new(session: &Session, judge: &Judge, ending: &Ending, wall: Duration) -> Self {
-        let (tally, stall) = (&judge.tally, judge.watchdog.stall());
+        let tally = &judge.tally;
         let total = tally.total();
         let profiles = tally.by(|profile, _| profile).into_iter().filter_map(|(profile, count)| {
             Some((session.profiles.keys()[profile?].clone(), count.into()))
@@ -98,23 +93,7 @@ impl Summary {
             })
             .collect();
         levels.sort_by_key(|pairing| Reverse(pairing.count.cases));
-        let finding = |check, message, cases, fails| Finding {
-            check,
-            stage: "hub",
-            message,
-            cases,
-            fails,
-            replay: Folder::CONFIG,
-        };
-        // A silence from which the hub came back is one failure, which a lower bar tolerates.
-        let stall_fails = judge.watchdog.overdue() || session.min_pass_rate == 100.0;
-        let too_few = total.ptcr().is_some_and(|ptcr| ptcr < session.min_pass_rate);
-        let findings = [
-            (total.failed() > 0)
-                .then(|| finding("oracle", describe_failures(total), total.failed(), too_few)),
-            stall.map(|silence| finding("stall", describe_stall(silence), 1, stall_fails)),
-        ];
-        let findings: Vec<_> = findings.into_iter().flatten().collect();
+        let findings = finding::findings(session, judge);
         let (verdict, reason) = decide(session, judge, &findings, ending);
         Self {
             format: Self::FORMAT,
@@ -137,7 +116,15 @@ impl Summary {
             wall_seconds: wall.as_secs_f64(),
             interrupted: ending.interrupted,
             lost_messages: ending.lost_messages,
+            alarms: judge.inspector.as_ref().and_then(|inspector| inspector.alarms()),
             findings,
+            checks_not_run: finding::not_run(session, judge),
+            faults_not_injected: session
+                .faults
+                .iter()
+                .filter(|it| !session.can_inject(it))
+                .cloned()
+                .collect(),
         }
     }
 }
@@ -158,8 +145,25 @@ fn decide(
             format!("{} messages were lost", count(ending.lost_messages)),
         );
     }
-    if let Some(finding) = findings.iter().find(|finding| finding.fails) {
-        return (Verdict::Failed, finding.message.clone());
+    match findings.iter().filter(|finding| finding.fails).collect::<Vec<_>>()[..] {
+        [] => {}
+        [only] => return (Verdict::Failed, only.message.clone()),
+        ref several => {
+            return (Verdict::Failed, format!("{} things are wrong with the BSN", several.len()));
+        }
+    }
+    if let Some(check) = session.finding.filter(|_| !ending.interrupted) {
+        return match finding::not_run(session, judge).get(&check) {
+            Some(lack) => {
+                (Verdict::CouldNotTest, format!("the check `{check}` could not run: {lack}"))
+            }
+            None if !session.faults.iter().all(|it| session.can_inject(it)) => (
+                Verdict::CouldNotTest,
+                "the finding needs a fault that cannot be caused from here; try --attach sensors"
+                    .into(),
+            ),
+            None => (Verdict::Passed, format!("the finding `{check}` did not show")),
+        };
     }
     match total.ptcr() {
         _ if ending.interrupted => {
@@ -174,6 +178,9 @@ fn decide(
                 format!("none of {outcomes} outcomes was a test case; try a longer session");
             (Verdict::CouldNotTest, reason)
         }
+        Some(_) if findings.iter().any(|it| it.accepted) => {
+            (Verdict::Passed, "there is no new finding".into())
+        }
         Some(_) if total.failed() == 0 => {
             (Verdict::Passed, format!("all {} cases passed", count(total.cases)))
         }
@@ -183,19 +190,6 @@ fn decide(
             (Verdict::Passed, reason)
         }
     }
-}
-
-fn describe_failures(total: Count) -> String {
-    format!(
-        "the hub's level was wrong in {} of {} cases",
-        count(total.failed()),
-        count(total.cases)
-    )
-}
-
-fn describe_stall(Silence { from, length }: Silence) -> String {
-    let (from, length) = (whole_seconds(from), whole_seconds(length));
-    format!("the hub stopped answering at {from}, for {length} while its sensors sent")
 }
 
 pub(super) fn whole_seconds(time: Time) -> Time {

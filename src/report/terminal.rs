@@ -4,11 +4,13 @@ use std::{fmt, path::Path};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
+use strum::VariantArray;
 
-use super::{Summary, Verdict, summary::whole_seconds};
+use super::{Folder, Summary, Verdict, summary::whole_seconds};
 use crate::{
     domain::{InputSource, Time, Vitals},
     field::{LeftOut, Model, Omissions},
+    judge::checks::Check,
     patient::Scores,
     session::Attach,
     text::{count, list},
@@ -25,10 +27,6 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
     pub fn new<'a>(
         title: &str,
         header: impl IntoIterator<Item = &'a str>,
@@ -63,6 +61,12 @@ impl fmt::Display for Grid {
     }
 }
 
+pub fn print_tables(headline: &str, grids: &[Grid], folder: &Folder) {
+    anstream::println!("{BOLD}{headline}{BOLD:#}\n");
+    grids.iter().filter(|grid| !grid.rows.is_empty()).for_each(|grid| anstream::println!("{grid}"));
+    anstream::println!("Report: {}", folder.path.join("report.html").display());
+}
+
 pub fn describe_session(summary: &Summary, folder: &Path) -> String {
     let (word, colour) = match summary.verdict {
         Verdict::Passed => ("PASSED", AnsiColor::Green),
@@ -71,6 +75,19 @@ pub fn describe_session(summary: &Summary, folder: &Path) -> String {
     };
     let style = colour.on_default().bold();
     let mut page = format!("{style}{word}{style:#}  {}\n\n", summary.reason);
+    for finding in &summary.findings {
+        let (stage, state) =
+            (finding.stage.to_string(), if finding.accepted { " (accepted)" } else { "" });
+        page +=
+            &format!("  {BOLD}{stage:<12}{BOLD:#}{} [{}]{state}\n", finding.message, finding.check);
+    }
+    if let Some(first) = summary.findings.first() {
+        page += &format!(
+            "\n  {BOLD}{:<12}{BOLD:#}adapta replay {}\n",
+            "Replay",
+            folder.join(&first.replay).display()
+        );
+    }
     let report = ("Report", folder.join("report.html").display().to_string());
     for (label, text) in describe_facts(summary).into_iter().chain([report]) {
         page += &format!("  {BOLD}{label:<12}{BOLD:#}{text}\n");
@@ -111,17 +128,30 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
     if !summary.profiles.is_empty() {
         line("Profiles", list(profiles));
     }
-    let failures = summary.levels.iter().filter(|pairing| pairing.count.failed() > 0);
-    for (rank, pairing) in failures.take(3).enumerate() {
-        let (cases, expected, actual) =
-            (count(pairing.count.failed()), pairing.expected, pairing.actual);
+    if let Some(alarms) = summary.alarms.filter(|it| it.due + it.false_alarms > 0) {
+        let time = alarms.mean_seconds.zip(alarms.longest_seconds);
+        let time = time
+            .map(|(mean, longest)| format!(" in {mean:.1} s on average and {longest:.1} s at most"))
+            .unwrap_or_default();
         line(
-            if rank == 0 { "Failures" } else { "" },
-            format!("{cases} times {actual} where {expected} was due"),
+            "Alarms",
+            format!(
+                "{} due, {} raised{time}; {} missed, {} false",
+                alarms.due, alarms.raised, alarms.missed, alarms.false_alarms
+            ),
         );
     }
-    for finding in summary.findings.iter().filter(|finding| finding.message != summary.reason) {
-        line("Also", finding.message.clone());
+    let idle = summary.checks_not_run.len();
+    line("Checks", format!("{} ran, {idle} did not", Check::VARIANTS.len() - idle));
+    if !summary.faults_not_injected.is_empty() {
+        let faults = summary.faults_not_injected.iter().map(|it| {
+            format!(
+                "{} of {}",
+                serde_json::json!(it.fault),
+                it.sensor.as_deref().unwrap_or("the hub")
+            )
+        });
+        line("Faults", format!("not injected from here: {}", list(faults)));
     }
     if !summary.baseline {
         line(

@@ -1,4 +1,4 @@
-use std::{path::PathBuf, rc::Rc};
+use std::{collections::BTreeMap, path::PathBuf, rc::Rc};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
@@ -7,10 +7,13 @@ use super::{Attach, Link, Target};
 use crate::{
     adapt::{Action, Adapter, Rule, When},
     bsn::{self, Blueprint, Parts, Variant, fusion},
-    domain::{Profiles, Seed, SensorSet, Time, Vitals},
+    domain::{Fault, Profiles, Schedule, Scheduled, Seed, SensorSet, Time, Vitals},
     field::{self, Body, Model, Records},
-    judge::{self, Judge, Oracles},
-    patient::{self, Episode, Kind, Origin, Patient},
+    judge::{
+        self, Judge, Oracles,
+        checks::{self, Check, Inspector},
+    },
+    patient::{self, Episode, Kind, Origin, Patient, Probe, Script},
     text,
 };
 
@@ -31,7 +34,12 @@ pub struct Session {
     pub attach: Option<Attach>,
     pub baseline: bool,
     pub profile: Vec<String>,
+    pub profile_every: Option<Time>,
     pub model: Option<PathBuf>,
+    pub accept: BTreeMap<Check, Vec<String>>,
+    pub finding: Option<Check>,
+    pub faults: Vec<Scheduled>,
+    pub checks: checks::Settings,
     pub min_pass_rate: f64,
     pub patient: patient::Settings,
     pub vitals: Vitals,
@@ -63,8 +71,46 @@ impl Session {
         field::Rules { vitals: &self.vitals, profiles: &self.profiles, body: self.body }
     }
 
+    pub fn profile_every(&self) -> Time {
+        self.profile_every.unwrap_or(self.duration / self.profile.len().max(1) as u64)
+    }
+
+    /// With the scripts and the faults that go with it.
     pub fn patient(&self, model: &Model) -> Result<Patient> {
-        let share = self.duration / self.profile.len().max(1) as u64;
+        let (mut scripts, mut faults) = (Vec::new(), self.faults.clone());
+        if self.attach() != Attach::Listen {
+            if self.patient.kind == Kind::Script {
+                scripts.push(Script::new(&self.patient.script, &self.vitals, Time::ZERO, true)?);
+            }
+            if let Some(start) = self.patient.probe.from {
+                let probe = Probe::new(&self.vitals, start, self.patient.probe.hold);
+                scripts.push(Script::new(&probe.rows, &self.vitals, start, false)?);
+                faults.extend(probe.faults);
+            }
+        }
+        let faults =
+            Schedule::new(faults.iter().filter(|fault| self.can_inject(fault)), &self.vitals)?;
+        Ok(self.natural_patient(model)?.with(scripts, faults))
+    }
+
+    /// Whether the tester can cause a fault from where it is attached.
+    pub fn can_inject(&self, scheduled: &Scheduled) -> bool {
+        match self.attach() {
+            _ if self.target.is_simulated() => true,
+            Attach::Sensors => {
+                scheduled.component(&self.vitals).is_ok_and(|it| !scheduled.fault.is_in_hub(it))
+            }
+            Attach::Patient => self.target == Target::Ros1 && scheduled.fault == Fault::CallFails,
+            Attach::Listen => false,
+        }
+    }
+
+    pub fn is_checking(&self, check: Check) -> bool {
+        self.finding.map_or(self.checks.is_on(check), |only| only == check)
+    }
+
+    fn natural_patient(&self, model: &Model) -> Result<Patient> {
+        let share = self.profile_every();
         let episodes = self.profile.iter().zip(0..).map(|(name, earlier)| {
             let index = self.profile_index(name)?;
             Ok(Episode { start: share * earlier, index, name, profile: &self.profiles[index] })
@@ -72,8 +118,8 @@ impl Session {
         let episodes = episodes.collect::<Result<Vec<_>>>()?;
         let patient =
             |origin| Patient::new(origin, &self.vitals, &episodes, self.seed.named("patient"));
-        let patient::Settings { kind, records, hour } = &self.patient;
-        if self.attach() == Attach::Listen {
+        let patient::Settings { kind, records, hour, .. } = &self.patient;
+        if self.attach() == Attach::Listen || *kind == Kind::Script {
             return patient(Origin::Elsewhere);
         }
         if *kind == Kind::Replay {
@@ -96,7 +142,7 @@ impl Session {
         {
             bail!("vitals.{name}: the SA-BSN has no such sensor; sim:fixed takes any");
         }
-        Ok(bsn::Bsn::new(self.blueprint(), parts))
+        bsn::Bsn::new(self.blueprint(), parts)
     }
 
     pub fn blueprint(&self) -> Blueprint<'_> {
@@ -110,7 +156,11 @@ impl Session {
     }
 
     pub fn judge(&self, settle: Time) -> Judge {
-        Judge::new(&self.test, &self.oracles, &self.vitals, settle)
+        let own_sensors = self.attach() == Attach::Sensors;
+        let inspector = (self.checks.any_of_stages() || self.finding.is_some()).then(|| {
+            Inspector::new(self.checks.tolerances, self.test.silence, &self.vitals, own_sensors)
+        });
+        Judge::new(&self.test, &self.oracles, &self.vitals, settle, inspector)
     }
 
     pub fn profile_index(&self, name: &str) -> Result<usize> {
@@ -147,6 +197,8 @@ impl Session {
         within("bsn.drain", self.bsn.drain, 0.0..=100.0)?;
         within("test.tolerance", self.test.tolerance as f64, 0.0..=3.0)?;
         long_enough("patient.hour", self.patient.hour)?;
+        long_enough("patient.probe.hold", self.patient.probe.hold)?;
+        long_enough("profile_every", self.profile_every.unwrap_or(SHORTEST))?;
         long_enough("bsn.expiry", self.bsn.expiry)?;
         long_enough("test.window", self.test.window)?;
         long_enough("test.silence", self.test.silence)?;
@@ -190,6 +242,11 @@ impl Session {
             !self.profile.is_empty() || self.attach() == Attach::Listen,
             "profile: name at least one"
         );
+        for (key, faults) in [("faults", &self.faults), ("bsn.mutations", &self.bsn.mutations)] {
+            for (position, fault) in faults.iter().enumerate() {
+                fault.component(&self.vitals).with_context(|| format!("{key}[{position}]"))?;
+            }
+        }
         let foreign = matches!(self.target, Target::Bsn2 | Target::Ros1);
         ensure!(
             !foreign || !self.link.use_sim_time,

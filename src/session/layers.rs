@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::{path::Path, sync::LazyLock};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
@@ -7,11 +7,13 @@ use super::{Session, Target};
 use crate::{domain::Seed, text};
 
 const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
-const SCENARIOS: [(&str, &str); 4] = [
+const SCENARIOS: [(&str, &str); 6] = [
     ("s1", include_str!("../../config/scenarios/s1.yaml")),
     ("s2", include_str!("../../config/scenarios/s2.yaml")),
     ("s3", include_str!("../../config/scenarios/s3.yaml")),
     ("full", include_str!("../../config/scenarios/full.yaml")),
+    ("probe", include_str!("../../config/scenarios/probe.yaml")),
+    ("malformed", include_str!("../../config/scenarios/malformed.yaml")),
 ];
 
 /// A session's settings as they pile up: the defaults, a scenario, a file, options.
@@ -26,8 +28,11 @@ pub struct Layers {
 
 impl Default for Layers {
     fn default() -> Self {
-        let merged = parse(DEFAULTS).expect("the defaults are YAML");
-        Self { session: resolve(&merged).expect("the defaults are a session"), merged }
+        static PARSED: LazyLock<Layers> = LazyLock::new(|| {
+            let merged = parse(DEFAULTS).expect("the defaults are YAML");
+            Layers { session: resolve(&merged).expect("the defaults are a session"), merged }
+        });
+        PARSED.clone()
     }
 }
 
@@ -105,6 +110,16 @@ impl Layers {
         Seed(0).named(&settings.to_string()).0
     }
 
+    /// The settings that are not the defaults.
+    pub fn differences(&self) -> Value {
+        let mut settings = json!({ "format": Session::FORMAT });
+        if let Some(Value::Object(differences)) = difference(&Self::default().merged, &self.merged)
+        {
+            differences.into_iter().for_each(|(key, value)| settings[key] = value);
+        }
+        settings
+    }
+
     /// Every setting. It keeps the nulls, so that it means the same when laid over the defaults.
     pub fn to_yaml(&self) -> String {
         serde_saphyr::to_string(&self.merged).expect("settings that came from YAML can go back")
@@ -143,6 +158,15 @@ fn merge(base: &mut Value, layer: Value, place: &str) -> Result<()> {
         (base, layer) => *base = layer,
     }
     Ok(())
+}
+
+fn difference(base: &Value, changed: &Value) -> Option<Value> {
+    let Some(map) = changed.as_object().filter(|_| base.is_object()) else {
+        return (base != changed).then(|| changed.clone());
+    };
+    let entries =
+        map.iter().filter_map(|(key, value)| Some((key.clone(), difference(&base[key], value)?)));
+    Some(Value::Object(entries.collect())).filter(|it| *it != json!({}))
 }
 
 /// Drops every entry that is `null`, at any depth.

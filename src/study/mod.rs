@@ -12,9 +12,10 @@ use strum::Display;
 pub use self::results::{Arm, Comparison, Results};
 use crate::{
     bsn::Variant,
-    domain::{Observation, Observer, Time},
+    domain::Time,
     field::Model,
-    judge::{Judge, Tally},
+    finding,
+    judge::{Tally, checks::Check},
     session::{Embedded, Session, Target},
 };
 
@@ -42,6 +43,7 @@ pub struct Played<'a> {
     pub trial: Trial<'a>,
     pub tally: Tally,
     pub stalled: bool,
+    pub findings: Vec<Check>,
 }
 
 /// Every session of a study of these scenarios.
@@ -90,20 +92,16 @@ impl<'a> Trial<'a> {
     }
 
     fn play(self, model: &Model) -> Result<Played<'a>> {
-        struct Counting(Judge);
-        impl Observer for Counting {
-            #[inline(always)]
-            fn observe(&mut self, now: Time, observation: &Observation) {
-                self.0.observe(now, observation);
-            }
-        }
         let session = self.session();
-        let mut judge = Counting(session.judge(Time::ZERO));
+        let mut judge = session.judge(Time::ZERO);
         Embedded::new(&session, model)?.run_until(session.duration, &mut judge);
+        judge.close(&mut None);
+        let findings = finding::findings(&session, &judge).into_iter().map(|it| it.check).collect();
         Ok(Played {
             trial: self,
-            stalled: judge.0.watchdog.stall().is_some(),
-            tally: judge.0.tally,
+            stalled: judge.watchdog.stall().is_some(),
+            findings,
+            tally: judge.tally,
         })
     }
 }

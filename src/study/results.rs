@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     domain::Seed,
-    judge::{Count, Rate, Tally},
+    judge::{Count, Rate, Tally, checks::Check},
     session::{Session, Target},
 };
 
@@ -51,6 +51,8 @@ pub struct Arm {
     pub situations: Rate,
     /// Sessions in which the hub stopped answering for a while.
     pub stalls: usize,
+    /// In how many sessions each check had a finding.
+    pub findings: BTreeMap<Check, u64>,
     pub profiles: IndexMap<String, ProfileRow>,
     /// On a correct BSN every failed case is a false alarm of the test.
     pub control: Control,
@@ -138,6 +140,13 @@ impl Arm {
             cases: tally.total().cases,
             situations: tally.distinct().into(),
             stalls: played.iter().filter(|it| it.stalled).count(),
+            findings: played.iter().flat_map(|it| &it.findings).fold(
+                BTreeMap::new(),
+                |mut sessions, &check| {
+                    *sessions.entry(check).or_default() += 1;
+                    sessions
+                },
+            ),
             profiles: profiles.collect(),
             control: Control {
                 cases: control.cases,

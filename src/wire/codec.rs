@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     bsn::risk::correct_risk,
-    domain::{Component, Input, InputSource, Level, Observation, Outcome, Ranges, Wire},
+    domain::{Component, Fault, Input, InputSource, Level, Observation, Outcome, Ranges, Wire},
     session::{Link, Session},
 };
 
@@ -37,6 +37,7 @@ struct Sensor {
     ranges: Ranges,
     in_reading: InputFields,
     in_outcome: InputFields,
+    mistyped: bool,
 }
 
 impl Codec {
@@ -49,6 +50,7 @@ impl Codec {
             Sensor {
                 in_reading: [&reading.value, &reading.risk, &reading.battery].map(own),
                 in_outcome: [&outcome.value, &outcome.risk, &outcome.battery].map(own),
+                mistyped: false,
                 ranges: vital.ranges,
                 wire,
             }
@@ -138,7 +140,7 @@ impl Codec {
     }
 
     /// None for what a BSN does not say.
-    pub fn encode(&self, observation: &Observation) -> Option<(Topic, Value)> {
+    pub fn encode(&mut self, observation: &Observation) -> Option<(Topic, Value)> {
         let mut message = json!({});
         let topic = match *observation {
             Observation::Reading { sensor, input } => {
@@ -146,7 +148,11 @@ impl Codec {
                 put(
                     &mut message,
                     self.link.reading.fields.r#type.as_deref(),
-                    &*self.sensors[sensor].wire.r#type,
+                    if self.sensors[sensor].mistyped {
+                        "unknown"
+                    } else {
+                        &self.sensors[sensor].wire.r#type
+                    },
                 );
                 Topic::Reading(sensor)
             }
@@ -165,6 +171,14 @@ impl Codec {
                 }
                 put(&mut message, Some(&self.link.outcome.fields.status), finite(outcome.status));
                 Topic::Outcome
+            }
+            Observation::Fault {
+                component: Component::Sensor(sensor),
+                fault: Fault::Mistyped,
+                active,
+            } => {
+                self.sensors[sensor].mistyped = active;
+                return None;
             }
             _ => return None,
         };

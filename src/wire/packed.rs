@@ -36,6 +36,9 @@ pub fn pack(observation: &Observation, session: &Session) -> Packed {
             };
             ("switch", subject, vec![f64::from(*on), *rate])
         }
+        Observation::Fault { component, fault, active } => {
+            ("fault", serde_json::json!((component, fault)).to_string(), vec![f64::from(*active)])
+        }
         Observation::Adaptation(adaptation) => {
             ("adaptation", serde_json::json!(**adaptation).to_string(), vec![])
         }
@@ -77,6 +80,13 @@ pub fn unpack(
             let component =
                 if subject.is_empty() { Component::Hub } else { Component::Sensor(sensor()?) };
             Observation::Switch { component, on: on != 0.0, rate }
+        }
+        ("fault", &[active]) => {
+            let (component, fault) = serde_json::from_str(subject)?;
+            let known =
+                !matches!(component, Component::Sensor(sensor) if sensor >= session.vitals.len());
+            anyhow::ensure!(known, unknown());
+            Observation::Fault { component, fault, active: active != 0.0 }
         }
         ("adaptation", []) => Observation::Adaptation(Rc::new(serde_json::from_str(subject)?)),
         ("outcome", &[status, level, source, ref inputs @ ..])

@@ -101,8 +101,10 @@ fn rates_and_time_off_fall_within_the_spread_of_the_real_runs() {
             _ => None,
         });
         let switches: Vec<_> = switches.collect();
-        switches.windows(2).filter(|pair| !pair[0].1).map(|pair| pair[1].0 - pair[0].0).sum::<f64>()
-            / 120.0
+        let cycles = switches[..(switches.len() - 1) / 2 * 2 + 1].windows(2);
+        let length = |pair: &[(f64, bool)]| pair[1].0 - pair[0].0;
+        cycles.clone().filter(|pair| !pair[0].1).map(length).sum::<f64>()
+            / cycles.map(length).sum::<f64>()
     };
     // The least and the most in one of those minutes of the recorded runs. For s1 the most is from
     // a longer run, of which only the rounded rates 22 and 67 were kept.

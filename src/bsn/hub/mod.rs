@@ -3,8 +3,8 @@ mod queue;
 use std::rc::Rc;
 
 use self::queue::Queue;
-use super::{Blueprint, Defects, Status, battery::Battery, fusion, pace::Pace};
-use crate::domain::{Component, Input, InputSource, Level, Observation, Outcome, Time};
+use super::{Blueprint, Defects, Status, battery::Battery, faults::Faults, fusion, pace::Pace};
+use crate::domain::{Component, Fault, Input, InputSource, Level, Observation, Outcome, Time};
 
 const COST_OF_A_READING: f64 = 0.001;
 const COST_OF_AN_OUTCOME: f64 = 0.006;
@@ -26,6 +26,10 @@ pub struct Hub {
     /// The real hub fails a tick in which a reading says that it has no risk.
     heard_invalid: bool,
     overflowed: bool,
+    pub(super) faults: Faults,
+    crashed: bool,
+    /// The status at which each level ends.
+    tops: [f64; 5],
     /// Updated in place for as long as no observer keeps it.
     outcome: Rc<Outcome>,
 }
@@ -39,6 +43,11 @@ struct Channel {
     on: bool,
     weighted: bool,
     queue: Queue,
+    /// What faults have made of this sensor's way through the hub.
+    scale: f64,
+    still_fused: bool,
+    mistyped: bool,
+    delivered_to: usize,
 }
 
 /// What the hub did in one tick.
@@ -52,7 +61,11 @@ pub struct Tick {
 impl Hub {
     pub fn new(blueprint: Blueprint, defects: Defects) -> Self {
         let Blueprint { settings, vitals, profiles, .. } = blueprint;
-        let channels = vitals.values().map(|vital| Channel {
+        let channels = vitals.values().enumerate().map(|(delivered_to, vital)| Channel {
+            scale: 1.0,
+            still_fused: false,
+            mistyped: false,
+            delivered_to,
             newest: Input::default(),
             heard: None,
             unread: 0,
@@ -74,6 +87,9 @@ impl Hub {
             heard_any: false,
             heard_invalid: false,
             overflowed: false,
+            faults: Faults::default(),
+            crashed: false,
+            tops: Level::TOPS,
             outcome: Rc::new(Outcome {
                 status: 0.0,
                 level: None,
@@ -93,16 +109,46 @@ impl Hub {
         match *observation {
             Observation::Reading { sensor, input } => self.take(now, sensor, input),
             Observation::Switch { component: Component::Sensor(sensor), on, .. } => {
-                self.channels[sensor].on = on;
+                let channel = self.channels[sensor].delivered_to;
+                self.channels[channel].on = on;
             }
             Observation::Profile(profile) => self.weight = self.profile_weights[profile],
+            Observation::Fault { component, fault, active } => {
+                self.set_fault(component, fault, active)
+            }
+            _ => {}
+        }
+    }
+
+    #[cold]
+    fn set_fault(&mut self, component: Component, fault: Fault, active: bool) {
+        match (component, fault) {
+            (Component::Hub, Fault::MoveThreshold(level, by)) => {
+                self.tops[level as usize] += if active { by } else { -by }
+            }
+            (Component::Hub, _) => self.faults.set(fault, active),
+            (Component::Sensor(at), Fault::Scale(by)) => {
+                self.channels[at].scale = if active { by } else { 1.0 }
+            }
+            (Component::Sensor(at), Fault::StillFused) => self.channels[at].still_fused = active,
+            (Component::Sensor(at), Fault::Mistyped) => self.channels[at].mistyped = active,
+            (Component::Sensor(at), Fault::Swap(places)) => {
+                let other = (at + places % self.channels.len()) % self.channels.len();
+                (self.channels[at].delivered_to, self.channels[other].delivered_to) =
+                    if active { (other, at) } else { (at, other) };
+            }
             _ => {}
         }
     }
 
     #[inline]
     fn take(&mut self, now: Time, sensor: usize, input: Input) {
-        let channel = &mut self.channels[sensor];
+        let Channel { delivered_to, mistyped, .. } = self.channels[sensor];
+        if mistyped {
+            self.crashed |= self.defects.crashes_on_unknown_type;
+            return;
+        }
+        let channel = &mut self.channels[delivered_to];
         if self.defects.queued_inputs {
             if input.risk > -2.0 && input.risk <= -1.0 {
                 self.heard_invalid = true;
@@ -121,6 +167,10 @@ impl Hub {
     #[inline]
     pub fn tick(&mut self, now: Time) -> Tick {
         let sleep = self.pace.begin_cycle();
+        let sleep = if self.faults.any() { self.faults.slowed(sleep) } else { sleep };
+        if self.crashed || self.faults.has(Fault::Dead) {
+            return Tick { switched: None, outcome: None, status: None, sleep };
+        }
         self.ticks += 1;
         let mut readings = 0;
         for channel in &mut self.channels {
@@ -156,14 +206,21 @@ impl Hub {
             }
         }
         outcome.status = if self.defects.diluting_fusion {
-            fusion::real(self.slots.map(|slot| slot.map_or(0.0, |at| outcome.fused[at].risk)))
+            fusion::real(self.slots.map(|slot| {
+                slot.map_or(0.0, |at| outcome.fused[at].risk * self.channels[at].scale)
+            }))
         } else {
             let fresh = |heard| now - heard < self.expiry;
-            let live = self.channels.iter().filter(|it| it.on && it.heard.is_some_and(fresh));
+            let live = self
+                .channels
+                .iter()
+                .filter(|it| it.heard.is_some_and(|heard| it.on && fresh(heard) || it.still_fused));
             let weight = |channel: &Channel| if channel.weighted { self.weight } else { 1.0 };
-            fusion::correct(live.map(|channel| (channel.newest.risk, weight(channel))))
+            fusion::correct(
+                live.map(|channel| (channel.newest.risk * channel.scale, weight(channel))),
+            )
         };
-        outcome.level = Level::of(outcome.status);
+        outcome.level = Level::under(self.tops, outcome.status);
         if self.defects.log_shows_newest {
             outcome.fused.copy_from_slice(&outcome.shown);
         }

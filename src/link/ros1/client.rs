@@ -105,7 +105,7 @@ impl Client {
         let answer = move |request: Request| {
             let (reply, replied) = mpsc::channel();
             _ = news.send(News::Call(request.vital_sign, reply));
-            Ok(Response { data: replied.recv().context("the session is over")? })
+            Ok(Response { data: replied.recv().context("the patient gives no value")? })
         };
         Ok(node.advertise_service::<PatientData, _>(service, answer).await?)
     }

@@ -8,6 +8,7 @@ mod messages;
 pub mod tester;
 
 use std::{
+    collections::HashSet,
     env,
     net::{Ipv4Addr, ToSocketAddrs, UdpSocket},
     sync::mpsc,
@@ -22,7 +23,7 @@ use self::{client::Client, master::Master};
 use super::claim::Claim;
 use crate::{
     bsn::risk::RealRisk,
-    domain::{Component, Observation, SensorSet},
+    domain::{Component, Fault, Observation, SensorSet},
     exit::CouldNotTest,
     session::{Attach, Session},
     wire::{
@@ -112,6 +113,8 @@ pub struct Link {
     attach: Attach,
     lack: Option<String>,
     answered: bool,
+    /// The keys of the vitals whose calls are to fail.
+    failing: HashSet<String>,
     news: mpsc::Receiver<News>,
     outgoing: tokio::sync::mpsc::UnboundedSender<(Topic, Value)>,
     /// Declared last, so that it is dropped after the channels whose end stops the thread.
@@ -166,6 +169,7 @@ impl Link {
             attach: session.attach(),
             lack: Some(format!("a ROS master at {}", address.master)),
             answered: false,
+            failing: HashSet::new(),
             news,
             outgoing,
             _client: Leaving(left),
@@ -183,6 +187,8 @@ impl Link {
     pub fn receive(&mut self, timeout: Duration) -> Result<Option<Incoming>> {
         let (topic, message) = match self.news.recv_timeout(timeout) {
             Ok(News::Message(topic, message)) => (topic, message),
+            // With no reply, the service reports a failure.
+            Ok(News::Call(key, _)) if self.failing.contains(&key) => return Ok(None),
             Ok(News::Call(key, reply)) => return Ok(Some(Incoming::Call(key, reply))),
             Ok(News::Graph(lack)) => {
                 self.lack = lack?;
@@ -205,8 +211,17 @@ impl Link {
         Ok(self.codec.decode(topic, &message)?.filter(|it| !echo(it)).map(Incoming::Observation))
     }
 
-    /// Publishes what the tester's own sensors say.
+    /// Publishes what the tester's own sensors say, and follows the faults that it injects.
     pub fn publish(&mut self, observation: &Observation) {
+        if let Observation::Fault {
+            component: Component::Sensor(sensor),
+            fault: Fault::CallFails,
+            active,
+        } = *observation
+        {
+            let key = self.codec.key(sensor);
+            _ = if active { self.failing.insert(key.into()) } else { self.failing.remove(key) };
+        }
         if let Some((topic, mut message)) = self.codec.encode(observation) {
             codec::put(
                 &mut message,

@@ -6,8 +6,8 @@ use anyhow::Result;
 use r2r::{QosProfile, adapta::srv::PatientData};
 
 use super::{
-    Role,
-    peer::{HEARTBEAT, Incoming, Peer, TIMEOUT},
+    PROFILE, Role, messages,
+    peer::{HEARTBEAT, Incoming, Peer, TIMEOUT, latest},
     topics::Topics,
 };
 use crate::{
@@ -23,6 +23,7 @@ pub fn run(layers: &Layers, address: &Address) -> Result<()> {
     let session = layers.session();
     let (mut topics, mut peer) = (Topics::new(session)?, Peer::join(Role::Bsn, layers)?);
     topics.stand_for_bsn(&mut peer)?;
+    peer.subscribe(PROFILE, latest().transient_local(), Incoming::Profile)?;
     let patient = peer.node.create_client::<PatientData::Service>(
         &session.link.service.name,
         QosProfile::services_default(),
@@ -50,8 +51,14 @@ pub fn run(layers: &Layers, address: &Address) -> Result<()> {
                 link.received.lost - std::mem::replace(&mut counted, link.received.lost);
             peer.wait_for(link.lacks())?;
             peer.spin(Duration::ZERO)?;
-            while let Some(Incoming::Bsn(topic, message)) = peer.inbox.pop_front() {
-                let received = topics.receive(peer, topic, &message)?.map(|it| it.observation);
+            while let Some(incoming) = peer.inbox.pop_front() {
+                let received = match incoming {
+                    Incoming::Bsn(topic, message) => {
+                        topics.receive(peer, topic, &message)?.map(|it| it.observation)
+                    }
+                    Incoming::Profile(item) => Some(messages::unpack(&item, session)?.1),
+                    _ => None,
+                };
                 let own = |it: &Observation| {
                     matches!(it, Observation::Switch { component: Component::Hub, .. })
                 };

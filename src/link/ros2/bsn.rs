@@ -210,7 +210,7 @@ impl Node {
         Ok(inputs)
     }
 
-    fn publish(&self, peer: &mut Peer, happened: &Happenings) -> Result<()> {
+    fn publish(&mut self, peer: &mut Peer, happened: &Happenings) -> Result<()> {
         for (now, observation) in happened {
             let seq = self.topics.publish(peer, *now, observation)?;
             if let (Observation::Outcome(outcome), Some(seq)) = (observation, seq) {

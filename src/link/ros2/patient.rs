@@ -126,7 +126,8 @@ impl Node {
         for (now, observation) in happened {
             let packed = || messages::pack(now, &observation, peer.session);
             match observation {
-                Observation::Profile(_) => {
+                Observation::Profile(_) | Observation::Fault { .. } => {
+                    self.topics.codec.encode(&observation);
                     self.profile.publish(&packed())?;
                     peer.sent.next(PROFILE);
                 }

@@ -104,7 +104,7 @@ impl Topics {
 
     /// Publishes an observation if it belongs on an advertised topic, and returns its number.
     pub fn publish(
-        &self,
+        &mut self,
         peer: &mut Peer,
         now: Time,
         observation: &Observation,

@@ -131,6 +131,10 @@ pub fn comparison_page(
     )
 }
 
+pub fn tables_page(headline: &str, grids: &[Grid]) -> Result<String> {
+    render("tables.html", json!({ "headline": headline, "grids": grids }))
+}
+
 pub fn model_page(model: &Model, scores: Option<&Scores>) -> Result<String> {
     let profiles = model.profiles.iter().map(|(name, profile)| {
         let chains = profile.chains.iter().map(|(vital, chain)| {
@@ -160,6 +164,7 @@ fn render(template: &str, context: serde_json::Value) -> Result<String> {
         ("session.html", include_str!("session.html")),
         ("study.html", include_str!("study.html")),
         ("comparison.html", include_str!("comparison.html")),
+        ("tables.html", include_str!("tables.html")),
         ("model.html", include_str!("model.html")),
     ] {
         templates.add_template(name, source)?;

@@ -1,0 +1,158 @@
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::{child, options::Options, run::Run};
+use crate::{
+    domain::Time,
+    exit::{CouldNotTest, Exit},
+    finding::{self, Reproducer},
+    interrupt,
+    report::{self, Folder, Verdict},
+    session::{Attach, Layers, Target},
+    text,
+};
+
+/// A live BSN has its own noise and pace, so a script is repeated for at least this long.
+const LIVE_DURATION: Time = Time::from_secs(60);
+/// Each attempt on a live BSN takes as long as the session.
+const MOST_ATTEMPTS: usize = 40;
+
+/// Play findings again: exits 1 while one is still there
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  adapta replay out/findings/direction.yaml --target ros1\n  adapta replay out/findings --target sim:fixed"
+)]
+pub struct Replay {
+    /// Files from a findings/ folder, or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The BSN to test [default: the one that had the finding]
+    #[arg(long)]
+    target: Option<Target>,
+    /// What the tester plays [default: as when it was found]
+    #[arg(long)]
+    attach: Option<Attach>,
+    /// The script repeats, which helps where noise matters [default: the file's; live, at least 1m]
+    #[arg(long, value_name = "TIME")]
+    duration: Option<Time>,
+    /// A YAML file of settings, laid over each finding's
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// A shell command that starts the live BSN, afresh for each session
+    #[arg(long, value_name = "COMMAND")]
+    start: Option<String>,
+    /// Make one finding smaller on the target, and write it to shrunk.yaml in the results
+    #[arg(long)]
+    shrink: bool,
+    /// A new or empty folder for the results [default: a new one in results/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Replay {
+    pub fn execute(self) -> Result<Exit> {
+        let mut files = Vec::new();
+        for path in &self.files {
+            for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+                let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
+                let is_yaml =
+                    entry.path().extension().is_some_and(|it| it == "yaml" || it == "yml");
+                files.extend(
+                    (!entry.path().is_dir() && (is_yaml || entry.depth() == 0))
+                        .then(|| entry.into_path()),
+                );
+            }
+        }
+        let sessions = files.iter().map(|file| {
+            self.layers(|layers| layers.file(file))
+                .with_context(|| format!("cannot replay {}", file.display()))
+        });
+        let sessions = sessions.collect::<Result<Vec<_>>>()?;
+        match (&files[..], self.shrink) {
+            ([], _) => Err(CouldNotTest("there is no finding to replay".into()).into()),
+            ([file], true) => self.shrink(file, &sessions[0]),
+            ([_], false) => {
+                Run { options: Options { out: self.out, ..Options::default() }, start: self.start }
+                    .play(&sessions[0])
+            }
+            (_, true) => anyhow::bail!("--shrink takes one finding"),
+            (_, false) => self.play_all(&files, &sessions),
+        }
+    }
+
+    fn layers(&self, finding: impl Fn(Layers) -> Result<Layers>) -> Result<Layers> {
+        let found = finding(Layers::default())?;
+        let check = found.session().finding.context("it is no finding: it has no key `finding`")?;
+        let target = self.target.unwrap_or(found.session().target);
+        let layers = finding(Layers::default().target(target)?)?;
+        let layers = self.config.iter().try_fold(layers, |layers, file| layers.file(file))?;
+        let least = if target.is_simulated() { Time::ZERO } else { LIVE_DURATION };
+        let duration = self.duration.unwrap_or(layers.session().duration.max(least));
+        let attach = self.attach.unwrap_or(layers.session().attach());
+        let mut given =
+            json!({ "name": check, "target": target, "duration": duration, "attach": attach });
+        // A mutation is part of the BSN that had the finding, and not of one that the user names.
+        if self.target.is_some() {
+            given["bsn"] = json!({ "mutations": [] });
+        }
+        let layers = layers.set(given)?;
+        layers.session().check_playable()?;
+        Ok(layers)
+    }
+
+    fn play_all(&self, files: &[PathBuf], sessions: &[Layers]) -> Result<Exit> {
+        let started = Instant::now();
+        interrupt::catch()?;
+        let config = serde_saphyr::to_string(&json!({ "format": 1, "replayed": files }))?;
+        let folder = Folder::claim(self.out.as_deref(), "replay", &config)?;
+        let replays = files.iter().zip(sessions).zip(1..).map(|((file, layers), number)| {
+            ensure!(
+                !interrupt::requested(),
+                CouldNotTest(format!("interrupted before {}", file.display()))
+            );
+            let out = folder.path.join(format!("{number}-{}", layers.session().name));
+            Ok((file.display().to_string(), child::play(layers, self.start.as_ref(), &out)?))
+        });
+        Ok(report::write_replays(
+            &folder,
+            &replays.collect::<Result<Vec<_>>>()?,
+            started.elapsed(),
+        )?
+        .into())
+    }
+
+    fn shrink(&self, file: &Path, layers: &Layers) -> Result<Exit> {
+        interrupt::catch()?;
+        let folder = Folder::claim(self.out.as_deref(), "shrink", &layers.to_yaml())?;
+        let first = child::play(layers, self.start.as_ref(), &folder.path.join("0"))?;
+        if first.verdict != Verdict::Failed {
+            anstream::println!("There is nothing to shrink: {}", first.reason);
+            return Ok(first.verdict.into());
+        }
+        let mut attempts = 0;
+        let shrunk = finding::shrink(text::yaml::<Value>(&text::read(file)?)?, |mut candidate| {
+            let layers = self.layers(|layers| layers.set(candidate.clone())).ok()?;
+            if attempts == MOST_ATTEMPTS
+                || interrupt::requested()
+                || !finding::passes_when_fixed(layers.session())
+            {
+                return None;
+            }
+            attempts += 1;
+            tracing::info!("attempt {attempts} of at most {MOST_ATTEMPTS}");
+            let played =
+                child::play(&layers, self.start.as_ref(), &folder.path.join(attempts.to_string()))
+                    .ok()?;
+            candidate["duration"] = json!(Time::from_secs(played.first_finding()? as u64 + 1));
+            Some(candidate)
+        });
+        folder.write("shrunk.yaml", &Reproducer(shrunk).to_yaml(&first.reason)?)?;
+        anstream::println!("{}", folder.path.join("shrunk.yaml").display());
+        Ok(Exit::BsnFailed)
+    }
+}

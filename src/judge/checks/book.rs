@@ -1,0 +1,116 @@
+//! What the checks have seen, grouped by cause.
+
+use std::collections::BTreeMap;
+
+use super::Check;
+use crate::domain::{Component, Fault, SensorSet, Time};
+
+const MOST_WITNESSES: usize = 8;
+const WITNESSES_APART: Time = Time::from_secs(15);
+/// A fault that ended this long ago may still be the cause.
+const FAULT_MEMORY: Time = Time::from_secs(30);
+
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub count: u64,
+    pub first: Time,
+    pub sensors: SensorSet,
+    pub example: String,
+    pub witnesses: Vec<Witness>,
+}
+
+/// The scene of one occurrence, from which a short session can try to show it again.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    pub time: Time,
+    pub profile: Option<usize>,
+    /// Each vital's value before and at the time, or NaN if unknown.
+    pub values: [Vec<f64>; 2],
+    pub faults: Vec<(Component, Fault)>,
+}
+
+pub struct Book {
+    pub evidence: BTreeMap<Check, Evidence>,
+    pub now: Time,
+    pub profile: Option<usize>,
+    values: Vec<[f64; 2]>,
+    /// Each with the time until which it is remembered.
+    faults: Vec<(Component, Fault, Time)>,
+}
+
+impl Book {
+    pub fn new(sensors: usize) -> Self {
+        let values = vec![[f64::NAN; 2]; sensors];
+        Self {
+            evidence: BTreeMap::new(),
+            now: Time::ZERO,
+            profile: None,
+            values,
+            faults: Vec::new(),
+        }
+    }
+
+    /// The best that is known of a vital's value.
+    #[inline]
+    pub fn note_value(&mut self, sensor: usize, value: f64) {
+        let [before, latest] = self.values[sensor];
+        self.values[sensor] = [if value == latest { before } else { latest }, value];
+    }
+
+    pub fn value(&self, sensor: usize) -> f64 {
+        self.values[sensor][1]
+    }
+
+    pub fn note_fault(&mut self, component: Component, fault: Fault, active: bool) {
+        let now = self.now;
+        self.faults.retain(|&(of, it, until)| until > now && (of, it) != (component, fault));
+        self.faults.push((component, fault, if active { Time::NEVER } else { now + FAULT_MEMORY }));
+    }
+
+    pub fn recent_faults(&self) -> impl Iterator<Item = (Component, Fault)> {
+        self.faults
+            .iter()
+            .filter(|it| it.2 > self.now)
+            .map(|&(component, fault, _)| (component, fault))
+    }
+
+    /// Notes an occurrence. Returns its witness if it is kept, for the check to correct.
+    pub fn flag(
+        &mut self,
+        check: Check,
+        sensors: SensorSet,
+        example: impl FnOnce() -> String,
+    ) -> Option<&mut Witness> {
+        let first = self.now;
+        let new =
+            || Evidence { count: 0, first, sensors, example: example(), witnesses: Vec::new() };
+        let evidence = self.evidence.entry(check).or_insert_with(new);
+        (evidence.count, evidence.sensors) = (evidence.count + 1, evidence.sensors | sensors);
+        let fresh =
+            evidence.witnesses.last().is_none_or(|last| self.now - last.time >= WITNESSES_APART);
+        if !fresh || evidence.witnesses.len() == MOST_WITNESSES {
+            return None;
+        }
+        let values = [0, 1].map(|when| self.values.iter().map(|pair| pair[when]).collect());
+        let witness = Witness {
+            time: self.now,
+            profile: self.profile,
+            values,
+            faults: self.recent_faults().collect(),
+        };
+        self.evidence.get_mut(&check).map(|evidence| evidence.witnesses.push_mut(witness))
+    }
+
+    /// Notes an occurrence that these two values of one sensor show.
+    pub fn flag_values(
+        &mut self,
+        check: Check,
+        sensor: usize,
+        values: [f64; 2],
+        example: impl FnOnce() -> String,
+    ) {
+        if let Some(witness) = self.flag(check, SensorSet::only(sensor), example) {
+            (witness.values[0][sensor], witness.values[1][sensor]) = values.into();
+        }
+    }
+}

@@ -1,0 +1,144 @@
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+
+/// What can be wrong with a BSN, from the most dangerous to the patient to the least.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Check {
+    MissedAlarm,
+    Stall,
+    Hidden,
+    Underrated,
+    Extreme,
+    Invented,
+    Stale,
+    Malformed,
+    Risk,
+    Direction,
+    Order,
+    Dilution,
+    Value,
+    Silence,
+    Gap,
+    Level,
+    OldInput,
+    Late,
+    Lost,
+    Bias,
+    Accuracy,
+    FalseAlarm,
+    Overrated,
+    Consistency,
+    Pairing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Stage {
+    Sensor,
+    Transport,
+    Hub,
+    /// From the patient to the hub's answer.
+    System,
+}
+
+/// What a session must have shown for a check to mean anything.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Need {
+    Cases,
+    Outcomes,
+    States,
+    Readings,
+    /// The BSN's own sensors sent readings.
+    Sensors,
+    /// And the tester gave them their values.
+    Answers,
+    Inputs,
+    ReadingsAndInputs,
+    InputValues,
+    MalformedInput,
+}
+
+impl Check {
+    /// The stage, the need, and what is wrong, with `{}` for the sensors.
+    pub fn describe(self) -> (Stage, Need, &'static str) {
+        use {Check::*, Need::*, Stage::*};
+        match self {
+            MissedAlarm => (System, States, "No alarm is raised for a patient who is critical"),
+            Stall => (Hub, Readings, "The hub stopped answering while its sensors sent"),
+            Hidden => (Hub, Cases, "The hub hides a high risk of {} when the rest is not high"),
+            Underrated => (Hub, Cases, "The hub rates the patient too low"),
+            Extreme => (Sensor, Sensors, "A value of {} beyond the sensor's ranges gets no risk"),
+            Invented => (Sensor, Answers, "A reading of {} is sent that the patient never gave"),
+            Stale => (Hub, Cases, "The hub goes on fusing {} while that sensor is off"),
+            Malformed => (Hub, MalformedInput, "The hub does not reject a malformed reading of {}"),
+            Risk => (Sensor, Sensors, "The risk of {} does not fit the range that its value is in"),
+            Direction => (Sensor, Sensors, "The risk of {} falls as the value gets worse"),
+            Order => (Hub, Outcomes, "A sicker patient gets a lower status"),
+            Dilution => (Hub, Outcomes, "With every risk high, the status is below them all"),
+            Value => (Sensor, Answers, "A reading of {} is far from the patient's value"),
+            Silence => (Sensor, Sensors, "The sensor of {} stops sending with no event"),
+            Gap => (Sensor, Sensors, "A value of {} between two ranges gets no risk"),
+            Level => (Hub, Outcomes, "The hub's level does not fit its status"),
+            OldInput => (
+                Transport,
+                ReadingsAndInputs,
+                "The hub uses an input of {} that is no recent reading",
+            ),
+            Late => (Transport, Answers, "A reading of {} carries a value from long before"),
+            Lost => (Transport, Answers, "A value of {} that the sensor took is never sent"),
+            Bias => (Sensor, Answers, "The readings of {} err to one side"),
+            Accuracy => (
+                Sensor,
+                Answers,
+                "A reading of {} is sent in another risk band than the patient's value",
+            ),
+            FalseAlarm => (System, States, "An alarm is raised for a patient who is not critical"),
+            Overrated => (Hub, Cases, "The hub rates the patient too high"),
+            Consistency => {
+                (Hub, Inputs, "The hub's message shows other inputs than those behind its status")
+            }
+            Pairing => {
+                (Hub, InputValues, "The hub pairs a value of {} with the risk of another reading")
+            }
+        }
+    }
+
+    /// Whether it is a cause of failed cases, and so counts towards the pass rate.
+    pub fn explains_cases(self) -> bool {
+        self.describe().1 == Need::Cases
+    }
+}
+
+impl Need {
+    pub fn lack(self) -> &'static str {
+        match self {
+            Self::Cases => "no case was judged",
+            Self::Outcomes => "the hub gave no status",
+            Self::States => "the patient's true state is not known",
+            Self::Readings => "no reading was seen",
+            Self::Sensors => "no reading of the BSN's own sensors was seen",
+            Self::Answers => "the BSN's sensors did not read the tester's patient",
+            Self::Inputs => "the hub does not show its inputs",
+            Self::ReadingsAndInputs => "it takes both readings and the hub's inputs",
+            Self::InputValues => "the hub does not show the values that it fused",
+            Self::MalformedInput => "no malformed reading was sent; see the scenario `malformed`",
+        }
+    }
+}

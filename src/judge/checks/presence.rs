@@ -1,0 +1,103 @@
+//! Follows whether one sensor is sending, and whether the hub has what it sent.
+
+use std::collections::VecDeque;
+
+use super::{Book, Check, Tolerances};
+use crate::domain::{Input, SensorSet, Time};
+
+/// Risks that differ by less are the same one, stored in fewer digits.
+const ROUNDING: f64 = 1e-3;
+
+pub struct Presence {
+    sensor: usize,
+    name: String,
+    pub off: bool,
+    pub heard: Option<Time>,
+    pub silent: bool,
+    /// Whether its last reading had a flat battery, and no event has followed.
+    flat: bool,
+    first_heard: Time,
+    /// The risks of its recent readings, each with the time at which it was first sent.
+    risks: VecDeque<(Time, f64)>,
+    /// An input of the hub that no reading explains, unless that reading is yet to be seen.
+    suspect: Option<(Time, f64)>,
+}
+
+impl Presence {
+    pub fn new(sensor: usize, name: &str) -> Self {
+        let (name, risks) = (name.into(), VecDeque::new());
+        Self {
+            sensor,
+            name,
+            off: false,
+            heard: None,
+            silent: false,
+            flat: false,
+            first_heard: Time::NEVER,
+            risks,
+            suspect: None,
+        }
+    }
+
+    pub fn is_on(&self) -> bool {
+        !self.off && !self.silent && self.heard.is_some()
+    }
+
+    pub fn switch(&mut self, now: Time, on: bool) {
+        (self.off, self.flat) = (!on, false);
+        self.heard = self.heard.map(|_| now);
+    }
+
+    #[inline]
+    pub fn hear(&mut self, input: Input, tolerances: &Tolerances, book: &mut Book) {
+        let flat = input.battery < tolerances.flat_battery;
+        if std::mem::replace(&mut self.flat, flat) && !flat {
+            book.flag(Check::Silence, SensorSet::only(self.sensor), || {
+                format!("{} ran flat, and came back at {:.0} %", self.name, input.battery)
+            });
+        }
+        (self.heard, self.silent, self.first_heard) =
+            (Some(book.now), false, self.first_heard.min(book.now));
+        if self.risks.back().is_none_or(|last| last.1 != input.risk) {
+            self.risks.push_back((book.now, input.risk));
+        }
+        self.suspect = self.suspect.filter(|&(_, risk)| (risk - input.risk).abs() > ROUNDING);
+    }
+
+    #[inline]
+    pub fn see_fused(&mut self, now: Time, risk: f64, tolerances: &Tolerances) {
+        let known = self.suspect.is_some()
+            || self.risks.iter().rev().any(|it| (it.1 - risk).abs() <= ROUNDING);
+        // A hub may well not keep a risk that is off the scale, or that of a sensor which is off.
+        let valid = || self.risks.iter().all(|it| (0.0..=100.0).contains(&it.1));
+        if !known && self.is_on() && now > self.first_heard + tolerances.latency && valid() {
+            self.suspect = Some((now, risk));
+        }
+    }
+
+    /// `excused` says that an injected fault explains a silence.
+    pub fn expire(
+        &mut self,
+        silence: Time,
+        excused: bool,
+        tolerances: &Tolerances,
+        book: &mut Book,
+    ) {
+        let (sensors, name, due) =
+            (SensorSet::only(self.sensor), &self.name, book.now - tolerances.latency);
+        while self.risks.get(1).is_some_and(|next| next.0 < due) {
+            self.risks.pop_front();
+        }
+        if let Some((_, risk)) = self.suspect.take_if(|(time, _)| *time < due).filter(|_| !excused)
+        {
+            let latest = self.risks.back().map_or(f64::NAN, |it| it.1);
+            book.flag(Check::OldInput, sensors, || {
+                format!("the risk {risk:.1} of {name}, while {latest:.1} is sent")
+            });
+        }
+        let silent = !self.off && self.heard.is_some_and(|heard| book.now - heard >= silence);
+        if silent && !std::mem::replace(&mut self.silent, true) && !excused {
+            book.flag(Check::Silence, sensors, || format!("{name} sent nothing for {silence}"));
+        }
+    }
+}

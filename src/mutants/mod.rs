@@ -1,0 +1,147 @@
+//! Scores ways of testing by the mutants of `sim:fixed` that they catch.
+
+mod operators;
+
+use std::hash::{BuildHasher, Hasher};
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+pub use self::operators::{Mutant, mutants};
+use crate::{
+    domain::{Observation, Time},
+    field::Model,
+    finding,
+    judge::checks::Check,
+    patient::{Kind, Row},
+    session::{Embedded, Session},
+};
+
+const SLICE: Time = Time::from_secs(60);
+const ROW: Time = Time::from_secs(2);
+
+/// Sessions that are played one after another, until one has a finding.
+pub struct Way {
+    pub name: String,
+    pub sessions: Vec<Session>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Catch {
+    pub check: Check,
+    /// The BSN's time up to the finding.
+    pub seconds: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Fate {
+    #[serde(flatten)]
+    pub mutant: Mutant,
+    /// It behaves as the original does, and is left out of the score.
+    pub equivalent: bool,
+    pub caught: IndexMap<String, Option<Catch>>,
+}
+
+impl Way {
+    pub fn seconds(&self) -> f64 {
+        self.sessions.iter().map(|session| session.duration.secs()).sum()
+    }
+
+    /// With no mutant, any catch is a false alarm.
+    pub fn hunt(&self, mutant: Option<&Mutant>, model: &Model) -> Result<Option<Catch>> {
+        let mut spent = Time::ZERO;
+        for session in &self.sessions {
+            let session = mutated(session, mutant);
+            let (mut embedded, mut judge) =
+                (Embedded::new(&session, model)?, session.judge(Time::ZERO));
+            let mut reached = Time::ZERO;
+            while reached < session.duration {
+                reached = session.duration.min(reached + SLICE);
+                embedded.run_until(reached, &mut judge);
+                judge.close(&mut None);
+                let first = finding::findings(&session, &judge)
+                    .into_iter()
+                    .min_by(|a, b| a.first_seconds.total_cmp(&b.first_seconds));
+                if let Some(first) = first {
+                    return Ok(Some(Catch {
+                        check: first.check,
+                        seconds: spent.secs() + first.first_seconds,
+                    }));
+                }
+            }
+            spent = spent + session.duration;
+        }
+        Ok(None)
+    }
+}
+
+/// Tells a mutant that nothing could catch.
+pub struct Exhaustive {
+    session: Session,
+    original: u64,
+}
+
+impl Exhaustive {
+    /// Every combination of states, at the lower edge, the middle and the upper edge of each range,
+    /// for the lightest and the heaviest profile. None if there are too many.
+    pub fn new(base: &Session, model: &Model) -> Result<Option<Self>> {
+        const MOST_COMBINATIONS: usize = 50_000;
+        let vitals: Vec<_> = base.vitals.iter().filter(|(_, vital)| vital.enabled).collect();
+        let combinations = vitals
+            .iter()
+            .try_fold(1usize, |product, (_, it)| product.checked_mul(it.ranges.iter().count()));
+        let Some(combinations) = combinations.filter(|&count| count <= MOST_COMBINATIONS) else {
+            return Ok(None);
+        };
+        let rows = [0.0, 0.5, 1.0]
+            .into_iter()
+            .flat_map(|place| (0..combinations).map(move |number| (place, number)));
+        let rows = rows.map(|(place, mut number)| {
+            let values = vitals.iter().filter_map(|(name, vital)| {
+                let states = vital.ranges.iter().count();
+                let (_, range) = vital.ranges.iter().nth(number % states)?;
+                number /= states;
+                Some(((*name).clone(), range.at(place)))
+            });
+            Row { hold: ROW, values: values.collect() }
+        });
+        let mut session = base.clone();
+        (session.patient.kind, session.patient.script, session.patient.probe.from) =
+            (Kind::Script, rows.collect(), None);
+        let mut profiles: Vec<_> = base.profiles.iter().collect();
+        profiles.sort_by(|a, b| a.1.weight.total_cmp(&b.1.weight));
+        session.profile = [profiles.first(), profiles.last()]
+            .into_iter()
+            .flatten()
+            .map(|(name, _)| (*name).clone())
+            .collect();
+        (session.duration, session.profile_every) =
+            (ROW * (2 * session.patient.script.len() as u64), None);
+        Ok(Some(Self { original: digest(&session, model)?, session }))
+    }
+
+    pub fn cannot_tell(&self, mutant: &Mutant, model: &Model) -> Result<bool> {
+        Ok(digest(&mutated(&self.session, Some(mutant)), model)? == self.original)
+    }
+}
+
+fn mutated(session: &Session, mutant: Option<&Mutant>) -> Session {
+    let mut session = session.clone();
+    session.bsn.mutations.extend(mutant.map(|it| it.mutation.clone()));
+    session
+}
+
+/// A hash of all that the BSN says.
+fn digest(session: &Session, model: &Model) -> Result<u64> {
+    let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+    Embedded::new(session, model)?.run_until(
+        session.duration,
+        &mut |now: Time, observation: &Observation| {
+            hasher.write_u64(now.nanos());
+            let packed = crate::wire::packed::pack(observation, session);
+            packed.numbers.iter().for_each(|number| hasher.write_u64(number.to_bits()));
+        },
+    );
+    Ok(hasher.finish())
+}
