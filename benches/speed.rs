@@ -5,6 +5,7 @@
 
 use std::{
     env, fs,
+    io::{Read, Write},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::Instant,
@@ -19,6 +20,7 @@ fn main() {
         ("memory", memory),
         ("study", study),
         ("learn", learn),
+        ("check", check),
         ("ros2", ros2),
     ];
     for (name, benchmark) in benchmarks.into_iter().filter(|(name, _)| name.contains(&wanted)) {
@@ -84,9 +86,13 @@ fn best(measure: impl Fn() -> f64) -> f64 {
 }
 
 fn embedded() {
-    for (duration, seeds, cases) in
-        [("1h", 10, "--no-cases"), ("1h", 10, ""), ("20h", 1, "--no-cases")]
-    {
+    for (duration, seeds, cases) in [
+        ("1h", 10, "--no-cases --no-checks"),
+        ("20h", 1, "--no-cases --no-checks"),
+        ("20h", 1, "--no-cases"),
+        ("20h", 1, "--no-checks"),
+        ("1h", 10, ""),
+    ] {
         let speeds = ["s1", "s2", "s3", "full"].map(|scenario| {
             let runs = (0..seeds).map(|seed| {
                 adapta(&format!(
@@ -99,14 +105,15 @@ fn embedded() {
         });
         let mean = speeds[..3].iter().sum::<f64>() / 3.0;
         println!(
-            "  {duration:>3} {cases:<10} s1 to s3 {mean:.0}x real time; each, and full: {speeds:.0?}"
+            "  {duration:>3} {cases:<22} s1 to s3 {mean:.0}x real time; each, and full: {speeds:.0?}"
         );
     }
 }
 
 fn memory() {
-    let [short, long] = ["1h", "1000h"]
-        .map(|it| adapta(&format!("run --scenario s1 --no-cases --duration {it}")).0.megabytes);
+    let [short, long] = ["1h", "1000h"].map(|it| {
+        adapta(&format!("run --scenario s1 --no-cases --no-checks --duration {it}")).0.megabytes
+    });
     println!("  1000 h take {:.2} times the {short:.1} MB of 1 h", long / short);
 }
 
@@ -132,6 +139,29 @@ fn learn() {
         best(|| learn().wall) / gzip,
         learn().megabytes
     );
+}
+
+fn check() {
+    let folder = tempfile::tempdir().unwrap();
+    for form in ["paper-s1", "upstream"] {
+        let mut excerpt = String::new();
+        let packed =
+            fs::File::open(format!("{}/tests/data/{form}.log.xz", env!("CARGO_MANIFEST_DIR")))
+                .unwrap();
+        liblzma::read::XzDecoder::new(packed).read_to_string(&mut excerpt).unwrap();
+        let log = folder.path().join("hub.log");
+        let [small, large] = [30, 300].map(|megabytes| {
+            let mut file = fs::File::create(&log).unwrap();
+            (0..megabytes * 1_000_000 / excerpt.len())
+                .for_each(|_| file.write_all(excerpt.as_bytes()).unwrap());
+            adapta(&format!("check {}", log.display())).0
+        });
+        println!(
+            "  {form}: {:.0} MB/s; ten times the log takes {:.2} times the memory",
+            300.0 / large.wall,
+            large.megabytes / small.megabytes
+        );
+    }
 }
 
 fn ros2() {

@@ -67,7 +67,8 @@ impl Finding {
         let (stage, _, wrong) = check.describe();
         let sensors: Vec<_> =
             evidence.sensors.iter().map(|sensor| session.vitals.keys()[sensor].clone()).collect();
-        let all = sensors.len() > 2 && sensors.len() == session.vitals.values().filter(|it| it.enabled).count();
+        let all = sensors.len() > 2
+            && sensors.len() == session.vitals.values().filter(|it| it.enabled).count();
         let whose = if all { "each vital".into() } else { text::list(&sensors) };
         let often = if evidence.count == 1 {
             "once".into()

@@ -183,5 +183,6 @@ fn whole_seconds_past(time: Time) -> Time {
 /// Whether a correct BSN passes a session, as a reproducer's must.
 pub fn passes_when_fixed(session: &Session) -> bool {
     let (Some(check), Ok(model)) = (session.finding, session.load_model()) else { return false };
-    Trials { check, model: &model, budget: Time::NEVER, seeds: 1 }.passes_when_fixed(session.clone())
+    Trials { check, model: &model, budget: Time::NEVER, seeds: 1 }
+        .passes_when_fixed(session.clone())
 }

@@ -17,7 +17,9 @@ pub fn shrink(mut best: Value, mut attempt: impl FnMut(Value) -> Option<Value>) 
     let mut passes = 1;
     let mut values = Vec::new();
     // What one pass empties or makes needless, a second removes.
-    while let Some(place) = places.pop_front().or_else(|| (std::mem::take(&mut passes) > 0).then(String::new)) {
+    while let Some(place) =
+        places.pop_front().or_else(|| (std::mem::take(&mut passes) > 0).then(String::new))
+    {
         if place.is_empty() {
             values.clear();
         }

@@ -23,8 +23,8 @@ pub use self::{
 };
 use crate::{
     domain::{
-        Component, Labels, Level, Observation, Observer, OnUnknown, OracleKind, Outcome, SensorSet,
-        Setup, Time, Vitals,
+        Component, Fault, Labels, Level, Observation, Observer, OnUnknown, OracleKind, Outcome,
+        SensorSet, Setup, Time, Vitals,
     },
     text,
 };
@@ -67,6 +67,14 @@ pub struct Case {
     pub situation: Situation,
 }
 
+/// The best source of the vitals' values that a session has shown.
+#[derive(PartialEq)]
+enum ValueSource {
+    Patient,
+    Sensors,
+    Hub,
+}
+
 pub struct Judge {
     rubric: Rubric,
     names: Vec<String>,
@@ -75,8 +83,9 @@ pub struct Judge {
     settling: VecDeque<(Time, Setup)>,
     settle: Time,
     previous: Option<Situation>,
-    /// Whether anything better than the hub's own word tells the vitals' values.
-    informed: [bool; 2],
+    /// While the tester delays the hub's outcomes, they answer an earlier test and are no cases.
+    delayed_until: Time,
+    values_from: ValueSource,
     pub inspector: Option<Box<Inspector>>,
     pub book: Book,
     pub tally: Tally,
@@ -100,7 +109,8 @@ impl Judge {
             settling: VecDeque::new(),
             settle,
             previous: None,
-            informed: [false; 2],
+            delayed_until: Time::ZERO,
+            values_from: ValueSource::Hub,
             inspector: inspector.map(Box::new),
             book: Book::new(vitals.len()),
             tally: Tally::default(),
@@ -131,15 +141,19 @@ impl Judge {
         match *observation {
             Observation::Truth { sensor, value } => {
                 self.book.note_value(sensor, value);
-                self.informed = [true; 2];
+                self.values_from = ValueSource::Patient;
             }
-            Observation::Reading { sensor, input } if !self.informed[0] => {
+            Observation::Reading { sensor, input } if self.values_from != ValueSource::Patient => {
                 self.book.note_value(sensor, input.value);
-                self.informed[1] = true;
+                self.values_from = ValueSource::Sensors;
             }
             Observation::Profile(profile) => self.book.profile = Some(profile),
             Observation::Fault { component, fault, active } => {
-                self.book.note_fault(component, fault, active)
+                self.book.note_fault(component, fault, active);
+                if let (Component::Hub, Fault::Delay(delay)) = (component, fault) {
+                    self.delayed_until =
+                        if active { Time::NEVER } else { now + delay + self.settle };
+                }
             }
             Observation::Adaptation(ref adaptation) => {
                 self.settling.push_back((now + self.settle, self.rubric.setup));
@@ -159,7 +173,7 @@ impl Judge {
     #[inline]
     fn conclude(&mut self, now: Time, outcome: &Outcome) -> Option<Case> {
         self.tally.outcomes += 1;
-        if !self.informed[1] {
+        if self.values_from == ValueSource::Hub {
             outcome
                 .fused
                 .iter()
@@ -174,7 +188,7 @@ impl Judge {
         }
         let setup = self.rubric.setup;
         let periodic = self.windows.admit(now) && setup.periodic;
-        if !periodic && !setup.on_demand && !setup.always {
+        if !periodic && !setup.on_demand && !setup.always || now < self.delayed_until {
             return None;
         }
         let labels = Labels::of(&outcome.fused);
@@ -244,9 +258,8 @@ impl Judge {
         error.take_if(|error| self.flag_malformed(|| format!("after one, {error}")));
         if let Some(Silence { from, length }) = self.watchdog.stall() {
             let example = || format!("no outcome for {:.0} s", length.secs());
-            if !(self.watchdog.overdue() && self.flag_malformed(example))
-                && !self.book.evidence.contains_key(&Check::Stall)
-            {
+            let crashed = self.watchdog.overdue() && self.flag_malformed(example);
+            if !crashed && !self.book.evidence.contains_key(&Check::Stall) {
                 self.book.now = from + length;
                 self.book.flag(Check::Stall, SensorSet::EMPTY, example);
             }

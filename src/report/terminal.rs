@@ -81,6 +81,9 @@ pub fn describe_session(summary: &Summary, folder: &Path) -> String {
         page +=
             &format!("  {BOLD}{stage:<12}{BOLD:#}{} [{}]{state}\n", finding.message, finding.check);
     }
+    if let [only] = &summary.findings[..] {
+        page += &format!("  {BOLD}{:<12}{BOLD:#}{}\n", "Example", only.example);
+    }
     if let Some(first) = summary.findings.first() {
         page += &format!(
             "\n  {BOLD}{:<12}{BOLD:#}adapta replay {}\n",

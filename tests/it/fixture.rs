@@ -32,7 +32,7 @@ pub fn observe(session: &Session) -> Vec<(Time, Observation)> {
 
 pub fn judge(session: &Session, stream: &[(Time, Observation)]) -> (Vec<Case>, Judge) {
     let mut judge = session.judge(Time::ZERO);
-    (stream.iter().filter_map(|(now, it)| judge.observe(*now, it)).collect(), judge)
+    (stream.iter().filter_map(|(now, it)| judge.judge(*now, it)).collect(), judge)
 }
 
 pub fn input(risk: f64) -> Input {
@@ -60,7 +60,8 @@ pub fn provided(variable: &str, path: &str) -> Option<PathBuf> {
     if folder.is_none() {
         let test = thread::current().name().unwrap_or_default().to_owned();
         // Unlike eprintln!, this gets past the test harness.
-        writeln!(std::io::stderr(), "skipped {test}: {variable} is not set").unwrap();
+        let note = format!("skipped {test}: {variable} is not set\n");
+        std::io::stderr().write_all(note.as_bytes()).unwrap();
     }
     Some(std::path::absolute(folder?).unwrap().join(path))
 }

@@ -74,7 +74,7 @@ fn a_live_hub_may_lag_behind_an_adaptation_for_the_settling_time() {
     let stream =
         each_second([adaptation(Change::Exclude(SensorSet::only(0))), stale.clone(), stale]);
     let passed =
-        stream.iter().filter_map(|(now, it)| judge.observe(*now, it)).map(|it| it.situation.passed);
+        stream.iter().filter_map(|(now, it)| judge.judge(*now, it)).map(|it| it.situation.passed);
     assert_eq!(passed.collect::<Vec<_>>(), [true, false]);
 }
 

@@ -4,6 +4,7 @@ mod adapting;
 mod browser;
 mod checking;
 mod fidelity;
+mod finding;
 mod fixture;
 mod golden;
 mod judging;

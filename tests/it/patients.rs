@@ -9,7 +9,10 @@ use crate::fixture::{Desk, provided, session};
 
 /// The six vitals once a chain step, for 20,000 steps.
 fn vitals(kind: &str) -> Vec<[f64; 6]> {
-    let session = session("full", &format!("{{profile: [elderly], patient: {{kind: {kind}}}}}"));
+    let session = session(
+        "full",
+        &format!("{{profile: [elderly], patient: {{kind: {kind}, probe: {{from: null}}}}}}"),
+    );
     let mut patient = session.patient(&Model::load(None).unwrap()).unwrap();
     let steps = (0..20_000).map(|step| {
         let now = Time::from_secs(10 * step);

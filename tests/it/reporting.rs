@@ -37,7 +37,7 @@ fn a_thousand_hours_fit_a_small_page_with_every_case() {
     let desk = Desk::new();
     let Some(browser) = Browser::new(&desk) else { return };
     desk.write("slow.yaml", "bsn: {hub_rate: 0.1, sensor_rate: 0.1}");
-    desk.adapta("run --target sim:fixed --attach sensors --config slow.yaml --duration 1000h --no-cases --out out").exits(0).says("1000h");
+    desk.adapta("run --target sim:fixed --attach sensors --config slow.yaml --duration 1000h --no-cases --no-checks --out out").exits(0).says("1000h");
     assert!(desk.read("out/report.html").len() < 2 << 20);
     browser.open(&desk.path("out/report.html"));
     assert!(browser.text("#span").starts_with("0:00:00 to 1000:00:00"));

@@ -73,9 +73,11 @@ fn four_processes_in_simulated_time_give_the_embedded_cases_in_any_order() {
     {
         let Some(lab) = Lab::new() else { return };
         let mut order = NODES;
+        // `full` probes, with faults, from its fiftieth minute.
+        let duration = if scenario == "full" { 3601 } else { 601 };
         order.rotate_left(turn);
         let options = format!(
-            "scenario={scenario} target={target} attach={attach} duration=601 profile=medical-icu,obesity-3"
+            "scenario={scenario} target={target} attach={attach} duration={duration} profile=medical-icu,obesity-3"
         );
         lab.graph(order, &format!("{} use_sim_time:=true out:=ros", options.replace('=', ":=")))
             .exits(exit);

@@ -15,6 +15,7 @@ SENSORS = {
     "glucosemeter": ("glc", "glucose"),
 }
 HEADER = "\n" + "=" * 80 + "\nMSG: std_msgs/Header\nuint32 seq\ntime stamp\nstring frame_id\n"
+HEALTHY = {"temperature": 37, "heart_rate": 90}
 RISKS = {"LowRisk": 10, "MidRisk0": 40, "MidRisk1": 40, "HighRisk0": 90, "HighRisk1": 90}
 
 
@@ -73,7 +74,7 @@ def sensors():
     ask = rospy.ServiceProxy("/getPatientData", PatientData)
     while not rospy.is_shutdown():
         for kind, (_, key) in SENSORS.items():
-            value, risk = 1.0, 10
+            value, risk = HEALTHY.get(key, 75), 10
             if "own-patient" not in sys.argv:
                 ask.wait_for_service()
                 value = ask(key).data

@@ -110,7 +110,8 @@ impl Hub {
             Observation::Reading { sensor, input } => self.take(now, sensor, input),
             Observation::Switch { component: Component::Sensor(sensor), on, .. } => {
                 let channel = self.channels[sensor].delivered_to;
-                self.channels[channel].on = on;
+                let channel = &mut self.channels[channel];
+                (channel.on, channel.heard) = (on, channel.heard.map(|_| now));
             }
             Observation::Profile(profile) => self.weight = self.profile_weights[profile],
             Observation::Fault { component, fault, active } => {

@@ -66,7 +66,10 @@ impl AnswerWatch {
 
     #[inline]
     pub fn send(&mut self, value: f64, tolerances: &Tolerances, book: &mut Book) {
-        self.warm_at = self.warm_at.min(book.now);
+        if book.now < self.warm_at {
+            self.given.drain(..self.given.len().saturating_sub(1));
+            self.warm_at = book.now;
+        }
         // Only in simulated time do a call and its reading share an instant.
         if let Some((_, given)) = self.given.pop_back_if(|(time, _)| *time == book.now) {
             return self.compare(given, value, true, tolerances, book);
@@ -137,10 +140,14 @@ impl AnswerWatch {
         book: &mut Book,
     ) {
         let is_recent = |time: Time| book.now - time <= tolerances.latency;
-        let mut recent = self.history.iter().rev().take_while(|(time, _)| is_recent(*time));
-        if !certain && recent.any(|&(_, other)| self.fault_of(other, sent, tolerances).is_none()) {
+        let others = self.history.iter().rev().take_while(|(time, _)| !certain && is_recent(*time));
+        // The least that any of them would make it.
+        let faults = others.map(|&(_, other)| self.fault_of(other, sent, tolerances));
+        let Some(check) =
+            faults.into_iter().try_fold(check, |least, fault| Some(least.max(fault?)))
+        else {
             return;
-        }
+        };
         let (check, before) = match self.history.iter().rfind(|&&(_, other)| other == sent) {
             Some(&(time, _)) if is_recent(time) => return,
             Some(_) => (Check::Late, sent),

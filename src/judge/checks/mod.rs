@@ -161,7 +161,10 @@ impl Inspector {
             Observation::Truth { sensor, value }
                 if !self.own_sensors && self.enabled.contains(sensor) =>
             {
-                self.sensors[sensor].answers.give(value, &self.tolerances, book);
+                let sensor = &mut self.sensors[sensor];
+                if now >= sensor.excused_until {
+                    sensor.answers.give(value, &self.tolerances, book);
+                }
             }
             Observation::Reading { sensor, input } if self.enabled.contains(sensor) => {
                 self.read(sensor, input, rubric, book)
@@ -195,8 +198,8 @@ impl Inspector {
         self.hub.hear(book.now);
         let answered = self.has(Need::Answers);
         let sensor = &mut self.sensors[index];
-        sensor.presence.hear(input, &self.tolerances, book);
         let excused = book.now < sensor.excused_until;
+        sensor.presence.hear(input, excused, &self.tolerances, book);
         if answered && !excused {
             sensor.answers.send(input.value, &self.tolerances, book);
         }

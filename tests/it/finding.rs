@@ -1,0 +1,182 @@
+//! Checks, findings, faults, replay and mutants.
+
+use std::fs;
+
+use adapta::{
+    finding::{findings, shrink},
+    judge::checks::Check,
+};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::fixture::{Desk, judge, observe, seeded, session, source};
+
+fn checks_of(summary: &Value) -> Vec<&str> {
+    summary["findings"].as_array().unwrap().iter().map(|it| it["check"].as_str().unwrap()).collect()
+}
+
+fn found(scenario: &str, yaml: &str) -> Vec<Check> {
+    let session = session(scenario, yaml);
+    let (_, mut judge) = judge(&session, &observe(&session));
+    judge.close(&mut None);
+    findings(&session, &judge).into_iter().map(|finding| finding.check).collect()
+}
+
+#[test]
+fn an_hour_finds_the_real_defects_and_each_reproducer_fails_until_it_is_fixed() {
+    let desk = Desk::new();
+    desk.adapta("run --out out").exits(1);
+    let summary = desk.json("out/summary.json");
+    let checks = checks_of(&summary);
+    assert!((5..=20).contains(&checks.len()) && checks[0] == "missed-alarm", "{checks:?}");
+    // D3, D4, D5, D6, D7, D8, D12 three times, and D19.
+    for check in [
+        "consistency",
+        "pairing",
+        "silence",
+        "accuracy",
+        "direction",
+        "hidden",
+        "stale",
+        "gap",
+        "extreme",
+        "invented",
+    ] {
+        assert!(checks.contains(&check), "{check}");
+    }
+    assert!(summary["alarms"]["missed"].as_u64().unwrap() > 0);
+    for finding in summary["findings"].as_array().unwrap() {
+        let file = format!("out/{}", finding["replay"].as_str().unwrap());
+        assert!(
+            desk.read(&file).lines().count() < 40 && desk.read(&file).contains("kind: script"),
+            "{}",
+            desk.read(&file)
+        );
+        desk.adapta(&format!("replay {file}")).exits(1);
+        desk.adapta(&format!("replay {file} --target sim:fixed")).exits(0);
+    }
+    desk.adapta("replay out/findings --out suite").exits(1);
+    assert_eq!(desk.read("suite/junit.xml").matches("<failure").count(), checks.len());
+    desk.adapta("replay out/findings --target sim:fixed").exits(0);
+    desk.adapta("replay out/config.yaml").exits(2).says("it is no finding");
+}
+
+#[test]
+fn only_a_finding_that_is_not_accepted_fails_the_session() {
+    let desk = Desk::new();
+    desk.adapta("run --scenario probe --out first").exits(1);
+    desk.adapta("run --scenario probe --accept first/accept.yaml").exits(0).says("no new finding");
+    desk.write("fewer.yaml", desk.read("first/accept.yaml").replace("direction:", "bias:"));
+    desk.adapta("run --scenario probe --accept fewer.yaml")
+        .exits(1)
+        .says("FAILED  The risk of oxygen");
+}
+
+#[test]
+fn a_check_that_lacks_what_it_needs_or_is_off_is_shown_as_not_run() {
+    let desk = Desk::new();
+    desk.write("mine.yaml", "checks: {enabled: {order: false}}");
+    let log = source("tests/data/paper-s1.log.xz");
+    desk.adapta(&format!("check {} --config mine.yaml --out out", log.display())).exits(1);
+    let summary = desk.json("out/summary.json");
+    let idle = &summary["checks_not_run"];
+    assert_eq!(
+        (&idle["order"], &idle["missed-alarm"]),
+        (&json!("it is turned off"), &json!("the patient's true state is not known"))
+    );
+    assert!(idle.get("pairing").is_none() && !checks_of(&summary).contains(&"order"));
+}
+
+#[test]
+fn malformed_readings_are_sent_only_on_request_and_only_the_real_hub_takes_them() {
+    assert!(found("malformed", "").contains(&Check::Malformed));
+    assert_eq!(found("malformed", "target: 'sim:fixed'"), []);
+    assert!(!found("full", "").contains(&Check::Malformed));
+}
+
+#[test]
+fn each_mutation_is_blamed_on_its_own_check() {
+    for (fault, check) in [
+        ("{move-edge: [low, 0.3]}, sensor: heart-rate", Check::Risk),
+        ("{reverse: medium-above}, sensor: systolic", Check::Direction),
+        ("{biased: 0.02}, sensor: oxygen", Check::Bias),
+        ("{biased: 0.5}, sensor: systolic", Check::Value),
+        ("{delay: 5s}, sensor: diastolic", Check::Late),
+        ("{drop: 0.5}, sensor: glucose", Check::Lost),
+        ("unannounced, sensor: oxygen", Check::Silence),
+        ("still-fused, sensor: heart-rate", Check::Stale),
+        ("{scale: 0}, sensor: temperature", Check::Hidden),
+        ("{swap: 1}, sensor: systolic", Check::OldInput),
+        ("{move-threshold: [critical, -5]}", Check::Level),
+        ("dead, from: 60s, until: 65s", Check::Stall),
+    ] {
+        let found = found(
+            "full",
+            &format!("{{target: 'sim:fixed', bsn: {{mutations: [{{fault: {fault}}}]}}}}"),
+        );
+        assert!(found.contains(&check), "{fault}: {found:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn the_fixed_bsn_has_no_finding_under_a_fault_that_the_tester_injects(
+        fault in prop::sample::select(&[
+            "dead", "{slow: 20}", "{delay: 8s}",
+            "dead, sensor: oxygen", "drained, sensor: heart-rate", "stuck, sensor: systolic", "{noisy: 0.3}, sensor: glucose",
+            "{biased: -0.2}, sensor: temperature", "{slow: 30}, sensor: diastolic", "call-fails, sensor: heart-rate",
+            "{drop: 0.9}, sensor: systolic", "{delay: 10s}, sensor: heart-rate", "repeat, sensor: glucose",
+        ][..]),
+        attach in prop::sample::select(&["patient", "sensors"][..]),
+        seed: u16,
+    ) {
+        let faults = format!("[{{fault: {fault}, from: 100s, until: 220s}}]");
+        let yaml = format!("{{target: 'sim:fixed', attach: {attach}, seed: {seed}, duration: 6m, test: {{pause: 0}}, faults: {faults}}}");
+        prop_assert_eq!(found("full", &yaml), []);
+    }
+}
+
+#[test]
+fn a_fault_that_cannot_be_is_refused() {
+    let desk = Desk::new();
+    desk.write("mine.yaml", "faults: [{fault: drained}]");
+    desk.adapta("run --config mine.yaml").exits(2).says("faults[0]: this fault needs a `sensor`");
+}
+
+#[test]
+fn shrinking_drops_what_is_needless_and_rounds_the_rest() {
+    let rows = json!([{ "hold": 1, "values": { "a": 1.5 } }, { "hold": 1, "values": { "a": 141.37, "b": 3.0 } }]);
+    let fails = |it: &Value| {
+        it["patient"]["script"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|row| row["values"]["a"].as_f64() > Some(140.0))
+    };
+    let shrunk =
+        shrink(json!({ "seed": 4, "patient": { "script": rows } }), |it| Some(it).filter(fails));
+    assert_eq!(shrunk, json!({ "patient": { "script": [{ "hold": 1, "values": { "a": 141 } }] } }));
+}
+
+#[test]
+fn a_recorded_finding_is_shrunk_on_request() {
+    let desk = Desk::new();
+    desk.adapta("run --scenario probe --record --out out").exits(1);
+    desk.adapta("check out/recording.mcap --scenario probe --out checked").exits(1);
+    desk.adapta("replay checked/findings/gap.yaml --shrink --out small").exits(1);
+    let size = |file| fs::metadata(desk.path(file)).unwrap().len();
+    assert!(3 * size("small/shrunk.yaml") < 2 * size("checked/findings/gap.yaml"));
+    desk.adapta("replay small/shrunk.yaml").exits(1);
+}
+
+#[test]
+fn the_default_catches_nearly_every_mutant_and_a_way_that_cries_wolf_is_not_scored() {
+    let desk = Desk::new();
+    desk.adapta("mutants --scenario full --out out").exits(0);
+    let summary = desk.json("out/summary.json");
+    let [mutants, caught] = ["mutants", "caught"].map(|key| summary[key].as_u64().unwrap());
+    assert!(mutants >= 200 && 100 * caught >= 95 * mutants, "{caught} of {mutants}");
+    desk.adapta("mutants --scenario s1 --baseline").exits(2).says("on a correct BSN");
+}
