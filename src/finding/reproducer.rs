@@ -22,7 +22,7 @@ const SHORT: Time = Time::from_secs(60);
 const LONG: Time = Time::from_secs(900);
 const SLICE: Time = Time::from_secs(5);
 /// How much simulated time shrinking may spend on one finding, if the session was shorter.
-const LEAST_BUDGET: Time = Time::from_secs(6 * 3600);
+const LEAST_BUDGET: Time = Time::from_secs(12 * 3600);
 
 pub struct Reproducer(pub Value);
 
@@ -57,7 +57,7 @@ pub fn reproduce(
     };
     // Without faults first, since a live BSN may not allow them.
     let scenes =
-        scenes(SHORT, false).chain(scenes(LONG, false).take(2)).chain(scenes(SHORT + FAULT, true));
+        scenes(SHORT, false).chain(scenes(SHORT + FAULT, true)).chain(scenes(LONG, false).take(2));
     let Some(model) = model else {
         return Reproducer(
             evidence

@@ -3,13 +3,14 @@
 use std::fs;
 
 use adapta::{
+    domain::{Component, Observation, Time},
     finding::{findings, shrink},
     judge::checks::Check,
 };
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::fixture::{Desk, judge, observe, seeded, session, source};
+use crate::fixture::{Desk, input, judge, observe, outcome, seeded, session, source};
 
 fn checks_of(summary: &Value) -> Vec<&str> {
     summary["findings"].as_array().unwrap().iter().map(|it| it["check"].as_str().unwrap()).collect()
@@ -33,7 +34,7 @@ fn an_hour_finds_the_real_defects_and_each_reproducer_fails_until_it_is_fixed() 
     for check in [
         "consistency",
         "pairing",
-        "silence",
+        "unannounced",
         "accuracy",
         "direction",
         "hidden",
@@ -103,7 +104,7 @@ fn each_mutation_is_blamed_on_its_own_check() {
         ("{biased: 0.5}, sensor: systolic", Check::Value),
         ("{delay: 5s}, sensor: diastolic", Check::Late),
         ("{drop: 0.5}, sensor: glucose", Check::Lost),
-        ("unannounced, sensor: oxygen", Check::Silence),
+        ("unannounced, sensor: oxygen", Check::Unannounced),
         ("still-fused, sensor: heart-rate", Check::Stale),
         ("{scale: 0}, sensor: temperature", Check::Hidden),
         ("{swap: 1}, sensor: systolic", Check::OldInput),
@@ -116,6 +117,19 @@ fn each_mutation_is_blamed_on_its_own_check() {
         );
         assert!(found.contains(&check), "{fault}: {found:?}");
     }
+}
+
+#[test]
+fn outcomes_from_before_and_after_a_hubs_recharge_are_not_compared() {
+    let off = Observation::Switch { component: Component::Sensor(1), on: false, rate: 1.0 };
+    let readings = (0..6).map(|sensor| (0, Observation::Reading { sensor, input: input(10.0) }));
+    let story = readings.chain([
+        (5, outcome([10.0, 80.0, 10.0, 10.0, 10.0, 10.0], 80.0)),
+        (6, off),
+        (10, outcome([10.0, 90.0, 10.0, 10.0, 10.0, 10.0], 10.0)),
+    ]);
+    let stream: Vec<_> = story.map(|(second, it)| (Time::from_secs(second), it)).collect();
+    assert!(!judge(&session("full", ""), &stream).1.book.evidence.contains_key(&Check::Order));
 }
 
 proptest! {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::Check;
 use crate::domain::{Component, Fault, SensorSet, Time};
 
-const MOST_WITNESSES: usize = 8;
+/// With a fault, and again without.
+const MOST_WITNESSES: usize = 6;
 const WITNESSES_APART: Time = Time::from_secs(15);
 /// A fault that ended this long ago may still be the cause.
 const FAULT_MEMORY: Time = Time::from_secs(30);
@@ -88,7 +89,11 @@ impl Book {
         (evidence.count, evidence.sensors) = (evidence.count + 1, evidence.sensors | sensors);
         let fresh =
             evidence.witnesses.last().is_none_or(|last| self.now - last.time >= WITNESSES_APART);
-        if !fresh || evidence.witnesses.len() == MOST_WITNESSES {
+        // A scene with a fault is often the clearest, and may come late.
+        let with_fault = self.faults.iter().any(|it| it.2 == Time::NEVER);
+        let alike =
+            evidence.witnesses.iter().filter(|it| it.faults.is_empty() != with_fault).count();
+        if !fresh || alike >= MOST_WITNESSES || evidence.witnesses.len() >= 2 * MOST_WITNESSES {
             return None;
         }
         let values = [0, 1].map(|when| self.values.iter().map(|pair| pair[when]).collect());

@@ -33,6 +33,7 @@ pub enum Check {
     Order,
     Dilution,
     Value,
+    Unannounced,
     Silence,
     Gap,
     Level,
@@ -93,6 +94,9 @@ impl Check {
             Order => (Hub, Outcomes, "A sicker patient gets a lower status"),
             Dilution => (Hub, Outcomes, "With every risk high, the status is below them all"),
             Value => (Sensor, Answers, "A reading of {} is far from the patient's value"),
+            Unannounced => {
+                (Sensor, Sensors, "The sensor of {} runs flat and comes back with no event")
+            }
             Silence => (Sensor, Sensors, "The sensor of {} stops sending with no event"),
             Gap => (Sensor, Sensors, "A value of {} between two ranges gets no risk"),
             Level => (Hub, Outcomes, "The hub's level does not fit its status"),

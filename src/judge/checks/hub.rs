@@ -45,6 +45,11 @@ impl HubWatch {
         self.waiting = Some([self.waiting.map_or(now, |[first, _]| first), now]);
     }
 
+    /// The BSN has changed, and what it said before is no longer comparable.
+    pub fn forget(&mut self) {
+        (self.steady, self.previous.status) = (None, f64::NAN);
+    }
+
     /// The hub has a reason to pause.
     pub fn excuse(&mut self) {
         (self.waiting, self.period) = (None, Time::NEVER);

@@ -302,6 +302,7 @@ impl Inspector {
         self.on = self.sensors.iter().map(|sensor| sensor.presence.is_on()).collect::<SensorSet>()
             & self.enabled;
         self.unsettled_until = now + self.tolerances.latency;
+        self.hub.forget();
         self.expect(now, rubric);
     }
 
@@ -322,6 +323,7 @@ impl Inspector {
         if fault == Fault::Drained {
             return;
         }
+        self.hub.forget();
         let lingering = if let Fault::Delay(delay) = fault { delay } else { Time::ZERO };
         let over = now + lingering + self.tolerances.delay;
         let count = |faults: u32| if active { faults + 1 } else { faults.saturating_sub(1) };

@@ -52,7 +52,7 @@ impl Presence {
     pub fn hear(&mut self, input: Input, excused: bool, tolerances: &Tolerances, book: &mut Book) {
         let flat = input.battery < tolerances.flat_battery;
         if std::mem::replace(&mut self.flat, flat && !excused) && !flat && !excused {
-            book.flag(Check::Silence, SensorSet::only(self.sensor), || {
+            book.flag(Check::Unannounced, SensorSet::only(self.sensor), || {
                 format!("{} ran flat, and came back at {:.0} %", self.name, input.battery)
             });
         }
