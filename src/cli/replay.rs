@@ -68,10 +68,7 @@ impl Replay {
                 );
             }
         }
-        let sessions = files.iter().map(|file| {
-            self.layers(|layers| layers.file(file))
-                .with_context(|| format!("cannot replay {}", file.display()))
-        });
+        let sessions = files.iter().map(|file| self.layers(file, |layers| layers.file(file)));
         let sessions = sessions.collect::<Result<Vec<_>>>()?;
         match (&files[..], self.shrink) {
             ([], _) => Err(CouldNotTest("there is no finding to replay".into()).into()),
@@ -85,9 +82,11 @@ impl Replay {
         }
     }
 
-    fn layers(&self, finding: impl Fn(Layers) -> Result<Layers>) -> Result<Layers> {
+    fn layers(&self, file: &Path, finding: impl Fn(Layers) -> Result<Layers>) -> Result<Layers> {
         let found = finding(Layers::default())?;
-        let check = found.session().finding.context("it is no finding: it has no key `finding`")?;
+        let check = found.session().finding.with_context(|| {
+            format!("{}: it is no finding: it has no key `finding`", file.display())
+        })?;
         let target = self.target.unwrap_or(found.session().target);
         let layers = finding(Layers::default().target(target)?)?;
         let layers = self.config.iter().try_fold(layers, |layers, file| layers.file(file))?;
@@ -136,7 +135,7 @@ impl Replay {
         }
         let mut attempts = 0;
         let shrunk = finding::shrink(text::yaml::<Value>(&text::read(file)?)?, |mut candidate| {
-            let layers = self.layers(|layers| layers.set(candidate.clone())).ok()?;
+            let layers = self.layers(file, |layers| layers.set(candidate.clone())).ok()?;
             if attempts == MOST_ATTEMPTS
                 || interrupt::requested()
                 || !finding::passes_when_fixed(layers.session())

@@ -16,6 +16,7 @@ use crate::{
     judge::checks::Check,
     patient::{Kind, Row},
     session::{Embedded, Session},
+    wire::packed,
 };
 
 const SLICE: Time = Time::from_secs(60);
@@ -139,7 +140,7 @@ fn digest(session: &Session, model: &Model) -> Result<u64> {
         session.duration,
         &mut |now: Time, observation: &Observation| {
             hasher.write_u64(now.nanos());
-            let packed = crate::wire::packed::pack(observation, session);
+            let packed = packed::pack(observation, session);
             packed.numbers.iter().for_each(|number| hasher.write_u64(number.to_bits()));
         },
     );

@@ -92,7 +92,8 @@ fn archives_are_read_and_what_is_left_out_is_named() {
         .says("1  stays that were given a second time")
         .says("1  values of heart-rate outside 1 to 300")
         .says("1  rows with no parameter name")
-        .says("a/README");
+        .says("a/README")
+        .says("no value of oxygen, temperature");
     assert_eq!(desk.json("model.json"), learn(STAY));
 }
 

@@ -1,7 +1,10 @@
 //! Checks the hub's outcomes against each other, and against the inputs that they show.
 
 use super::{Book, Check, Tolerances};
-use crate::domain::{Input, InputSource, Label, Labels, Level, Outcome, Ranges, SensorSet, Time};
+use crate::{
+    domain::{Input, InputSource, Label, Labels, Level, Outcome, Ranges, SensorSet, Time},
+    text,
+};
 
 /// A hub whose inputs are known only from outside has caught up with them after this long.
 const STEADY: Time = Time::from_secs(1);
@@ -163,7 +166,7 @@ impl HubWatch {
         book: &mut Book,
     ) {
         let spell = |inputs: &[Input]| {
-            crate::text::list(on.iter().map(|sensor| format!("{:.0}", inputs[sensor].risk)))
+            text::list(on.iter().map(|sensor| format!("{:.0}", inputs[sensor].risk)))
         };
         let below_all = || on.iter().all(|sensor| status < inputs[sensor].risk - tolerances.status);
         if on.len() > 1 && below_all() && (Labels::of(inputs).high & on) == on {
