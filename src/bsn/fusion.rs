@@ -6,7 +6,7 @@ pub const SLOTS: [&str; 6] =
 
 /// The real SA-BSN's fusion, to the bit: a mean in which each risk weighs by how far it lies
 /// above the smallest. The order of the operations matters.
-#[inline]
+#[inline(always)]
 pub fn real(risks: [f64; 6]) -> f64 {
     let valid = |risk: &f64| *risk > -1.0;
     let [temperature, heart, oxygen, systolic, diastolic, glucose] = risks;

@@ -20,7 +20,8 @@ pub use self::{
     hub::Hub,
 };
 use crate::domain::{
-    Component, Fault, Observation, Observer, Profiles, Schedule, Scheduled, Seed, Time, Vitals,
+    Component, Fault, Input, Observation, Observer, Profiles, Schedule, Scheduled, Seed, Time,
+    Vitals,
 };
 
 #[derive(Clone, Debug, Deserialize)]
@@ -168,6 +169,18 @@ impl Bsn {
         self.aside = Some(self.mutations.due().min(self.delayed.due()));
     }
 
+    /// Applies the faults of a sensor's link. Returns whether the reading comes later, not now.
+    #[cold]
+    fn divert(&mut self, now: Time, sensor: usize, reading: Observation) -> bool {
+        let faults = &self.sensors[sensor].faults;
+        let (delay, repeated) = (faults.delay(), faults.has(Fault::Repeat));
+        let late = delay > Time::ZERO;
+        for _ in 0..u8::from(late) + u8::from(repeated) {
+            self.hold_back(now + delay, reading.clone());
+        }
+        late
+    }
+
     #[cold]
     fn hold_back(&mut self, until: Time, message: Observation) {
         self.delayed.push(until, message);
@@ -180,22 +193,13 @@ impl Bsn {
         if let Some(on) = cycle.switched {
             self.announce(now, component, on, self.sensors[index].announced_rate(), world);
         }
-        if let Some(input) = cycle.reading {
-            let reading = Observation::Reading { sensor: index, input };
-            let faults = &self.sensors[index].faults;
-            let (delay, repeated) = if faults.any() {
-                (faults.delay(), faults.has(Fault::Repeat))
-            } else {
-                (Time::ZERO, false)
-            };
-            if repeated {
-                self.hold_back(now + delay, reading.clone());
-            }
-            if delay > Time::ZERO {
-                self.hold_back(now + delay, reading);
-            } else {
-                self.receive(now, &reading);
-                world.observe(now, &reading);
+        if let Some(Input { value, risk, battery }) = cycle.reading {
+            // Made anew for each use: copying one that was just written stalls the processor.
+            let reading =
+                || Observation::Reading { sensor: index, input: Input { value, risk, battery } };
+            if !(self.sensors[index].faults.any() && self.divert(now, index, reading())) {
+                self.receive(now, &reading());
+                world.observe(now, &reading());
             }
         }
         self.report(component, cycle.status);

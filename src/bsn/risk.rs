@@ -42,7 +42,7 @@ impl RealRisk {
     }
 
     /// The risk of a value, or -1 outside every range.
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, value: f64) -> f64 {
         const WIDTHS: [f64; 5] = [20.0, 44.0, 44.0, 34.0, 34.0];
         const FLOORS: [f64; 5] = [0.0, 21.0, 21.0, 66.0, 66.0];
@@ -57,13 +57,13 @@ impl RealRisk {
     }
 
     /// Tests every range, because a search would end at a place that no processor can predict.
-    #[inline]
+    #[inline(always)]
     fn range_of(&self, value: f64) -> Option<usize> {
         let holders = self
             .ranges
             .iter()
-            .rev()
-            .fold(0u32, |bits, range| bits << 1 | u32::from(range.contains(value)));
+            .zip(0..)
+            .fold(0u32, |bits, (range, bit)| bits | u32::from(range.contains(value)) << bit);
         Some(holders.trailing_zeros() as usize).filter(|&first| first < self.ranges.len())
     }
 }

@@ -88,7 +88,7 @@ impl Sensor {
         self.real_risk = RealRisk::new(&self.ranges);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cycle(&mut self, read: impl FnOnce() -> Option<f64>) -> Cycle {
         if !self.enabled {
             return Cycle { switched: Some(false), sleep: Time::NEVER, ..Cycle::default() };
@@ -134,7 +134,7 @@ impl Sensor {
         Cycle { switched, reading: reading.filter(|_| delivered), status, sleep }
     }
 
-    #[inline]
+    #[inline(always)]
     fn measure(&mut self, truth: Option<f64>) -> (Option<Input>, Status) {
         self.battery.drain(self.drain);
         let Some(mut truth) = truth.or(self.defects.failure_reads_zero.then_some(0.0)) else {
@@ -158,9 +158,10 @@ impl Sensor {
             // A correct sensor reports the failure, and measures again.
             (value, risk, status) = (truth, self.risk_of(truth), Status::Fail);
         }
-        let input = Input { value, risk, battery: self.battery.level };
+        let battery = self.battery.level;
         self.battery.drain(self.drain);
-        (if self.faults.any() { self.corrupt(input) } else { Some(input) }, status)
+        let risk = if self.faults.any() { self.corrupt(value, risk) } else { Some(risk) };
+        (risk.map(|risk| Input { value, risk, battery }), status)
     }
 
     /// What the faults make of the patient's value.
@@ -174,17 +175,16 @@ impl Sensor {
         })
     }
 
-    /// What they make of a reading.
+    /// What they make of its risk, or none if the reading is lost.
     #[cold]
-    fn corrupt(&mut self, input: Input) -> Option<Input> {
-        self.faults.iter().try_fold(input, |input, fault| match fault {
-            Fault::Drop(share) => (self.random.random::<f64>() >= share).then_some(input),
-            Fault::Garbled(risk) => Some(Input { risk, ..input }),
-            Fault::Reverse(state) if state == self.ranges.state_of(input.value) => Some(Input {
-                risk: risk_in(state.label(), 1.0 - self.ranges.severity(state, input.value).0),
-                ..input
-            }),
-            _ => Some(input),
+    fn corrupt(&mut self, value: f64, risk: f64) -> Option<f64> {
+        self.faults.iter().try_fold(risk, |risk, fault| match fault {
+            Fault::Drop(share) => (self.random.random::<f64>() >= share).then_some(risk),
+            Fault::Garbled(risk) => Some(risk),
+            Fault::Reverse(state) if state == self.ranges.state_of(value) => {
+                Some(risk_in(state.label(), 1.0 - self.ranges.severity(state, value).0))
+            }
+            _ => Some(risk),
         })
     }
 
@@ -193,6 +193,7 @@ impl Sensor {
         value + if self.random.random() { error } else { -error }
     }
 
+    #[inline(always)]
     fn risk_of(&self, value: f64) -> f64 {
         if self.defects.skewed_risk {
             self.real_risk.of(value)

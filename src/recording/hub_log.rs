@@ -192,7 +192,7 @@ impl<'a, L: Listener> Log<'a, L> {
         self.about.broken_blocks += u64::from(!self.complete);
         // Under a simulated clock the stamp is `wall, simulated`.
         if let Some(seconds) =
-            stamp.split(|&byte| byte == b',').next().and_then(|it| number(it).ok())
+            stamp.split(|&byte| byte == b',').next().and_then(|it| fast_float2::parse(it).ok())
         {
             self.set_time(Time::from_secs_f64(seconds));
         }

@@ -104,7 +104,7 @@ impl Hub {
         if self.ticks == 1 && self.defects.ignored_rates { 1.0 } else { self.pace.rate }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn receive(&mut self, now: Time, observation: &Observation) {
         match *observation {
             Observation::Reading { sensor, input } => self.take(now, sensor, input),
@@ -142,7 +142,7 @@ impl Hub {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, now: Time, sensor: usize, input: Input) {
         let Channel { delivered_to, mistyped, .. } = self.channels[sensor];
         if mistyped {
@@ -165,7 +165,7 @@ impl Hub {
         self.heard_any = true;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tick(&mut self, now: Time) -> Tick {
         let sleep = self.pace.begin_cycle();
         let sleep = if self.faults.any() { self.faults.slowed(sleep) } else { sleep };
@@ -196,7 +196,7 @@ impl Hub {
         Tick { switched, outcome, status, sleep }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fuse(&mut self, now: Time) -> Rc<Outcome> {
         let outcome = Rc::make_mut(&mut self.outcome);
         let inputs = outcome.shown.iter_mut().zip(&mut outcome.fused);
@@ -207,9 +207,11 @@ impl Hub {
             }
         }
         outcome.status = if self.defects.diluting_fusion {
-            fusion::real(self.slots.map(|slot| {
-                slot.map_or(0.0, |at| outcome.fused[at].risk * self.channels[at].scale)
-            }))
+            let mut risks = [0.0; 6];
+            for (risk, slot) in risks.iter_mut().zip(self.slots) {
+                *risk = slot.map_or(0.0, |at| outcome.fused[at].risk * self.channels[at].scale);
+            }
+            fusion::real(risks)
         } else {
             let fresh = |heard| now - heard < self.expiry;
             let live = self
