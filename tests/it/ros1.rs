@@ -79,7 +79,7 @@ fn each_way_of_attaching_judges_a_bsn_that_starts_late_and_its_recording_agrees(
 fn each_fault_of_the_bsn_is_named() {
     for (parts, options, exit, message) in [
         ("nan", "", 1, "off-scale"),
-        ("stall", "", 1, "the hub stopped answering"),
+        ("stall", "", 1, "The hub stopped answering"),
         ("other-outcome", "", 3, "/bsn publishes messages/TargetSystemData with md5"),
         ("other-reading", "", 3, "md5sums do not match"),
         ("sensors own-patient", "", 3, "/bsn also publishes on"),

@@ -195,7 +195,7 @@ fn someone_elses_hub_is_judged_by_its_message_and_each_fault_is_named() {
     for (fault, exit, message) in [
         ("none", 0, "those in the hub's message"),
         ("nan", 1, "off-scale"),
-        ("stall", 1, "the hub stopped answering"),
+        ("stall", 1, "The hub stopped answering"),
         ("lossy", 3, "messages were lost"),
         ("best-effort", 3, "best-effort QoS"),
         ("wrong-type", 3, "publishes adapta/msg/SensorData on /TargetSystemData"),
