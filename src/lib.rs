@@ -3,6 +3,9 @@
 //! A session is a stimulus, a target and judges, joined by one stream of observations.
 //! docs/architecture.md says what each module is for.
 
+// With no link built in, what the links share has no user.
+#![cfg_attr(not(any(feature = "ros1", feature = "ros2")), allow(dead_code))]
+
 pub mod adapt;
 pub mod bsn;
 pub mod cli;

@@ -1,4 +1,4 @@
-"""The MCAP project's own library: `read FILE` decodes a file, and `write FILE` makes a ROS 2 bag."""
+"""The MCAP project's own library: `read FILE` decodes a file, `write FILE` makes a bag."""
 
 import collections
 import json

@@ -82,10 +82,11 @@ impl Isolation {
 
 fn middleware() -> String {
     let name = rmw_get_implementation_identifier();
-    // SAFETY: it is a static C string, or null if no middleware could be loaded.
-    (!name.is_null())
-        .then(|| unsafe { CStr::from_ptr(name) }.to_string_lossy().into())
-        .unwrap_or_default()
+    if name.is_null() {
+        return String::new();
+    }
+    // SAFETY: it is a static C string.
+    unsafe { CStr::from_ptr(name) }.to_string_lossy().into()
 }
 
 fn claim(domain: u8, roles: &[Role]) -> Result<Vec<Claim>> {
