@@ -24,6 +24,11 @@ patient:
     from: null          # when it takes over from the patient
     hold: 3s            # for each value
 
+suite:
+  hold: 8s              # for a row that does not say, and for each state of a steered patient
+  faults: [drained, dead, stuck, call-fails]    # what `generate --faults` may do to a sensor
+  forbid: []            # what no generated row may have, such as {systolic: low, diastolic: high-above}
+
 # The ranges are the SA-BSN's. `record` says where `learn` finds the vital, `step` how often its
 # chain moves, `noise` what a simulated BSN injects, and `wire` what a live BSN calls it.
 vitals:

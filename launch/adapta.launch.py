@@ -24,6 +24,7 @@ ARGUMENTS = {
     "model": "a model from `adapta learn`",
     "patient": "paper, measured, joint or replay",
     "records": "the stays to replay",
+    "suite": "quick, or a CSV file to play in place of a patient",
     "attach": "sensors, patient or listen",
     "min_pass_rate": "the percentage of cases that must pass",
     "duration": "such as 90, 10m or 2h",

@@ -21,6 +21,8 @@ pub mod patient;
 pub mod recording;
 pub mod report;
 pub mod session;
+pub mod sheet;
 pub mod study;
+pub mod suite;
 pub mod text;
 pub mod wire;

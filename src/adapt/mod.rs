@@ -135,6 +135,8 @@ impl Knowledge {
             Action::StartTesting => Change::OnDemand(true),
             Action::TestAlways => Change::Always(true),
             Action::TestAsPlanned => Change::Always(false),
+            Action::Steer => Change::Steered(true),
+            Action::StopSteering => Change::Steered(false),
             Action::StopTesting => Change::OnDemand(false),
         }
     }

@@ -41,4 +41,6 @@ pub enum Action {
     StopTesting,
     TestAlways,
     TestAsPlanned,
+    Steer,
+    StopSteering,
 }

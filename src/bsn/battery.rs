@@ -1,3 +1,5 @@
+use crate::domain::Fault;
+
 /// A battery, and the switch that it works.
 #[derive(Clone, Copy, Debug)]
 pub struct Battery {
@@ -15,6 +17,13 @@ impl Battery {
 
     pub fn charge(&mut self, gain: f64) {
         self.level = (self.level + gain).min(Self::FULL.level);
+    }
+
+    /// Takes the start or the end of a fault.
+    pub fn follow(&mut self, fault: Fault, active: bool) {
+        if fault == Fault::Drained {
+            self.level = if active { 0.0 } else { Self::FULL.level };
+        }
     }
 
     /// Switches off when nearly empty and on when nearly full. Returns whether it switched.

@@ -2,6 +2,7 @@
 
 mod agenda;
 mod battery;
+mod conditions;
 mod defects;
 mod faults;
 pub mod fusion;
@@ -16,6 +17,7 @@ use serde::Deserialize;
 
 use self::{agenda::Agenda, faults::Delayed, injector::Injector, manager::Manager, sensor::Sensor};
 pub use self::{
+    conditions::{Condition, Probes},
     defects::{Defects, Variant},
     hub::Hub,
 };
@@ -123,7 +125,12 @@ impl Bsn {
     }
 
     /// Runs everything that is due before `end`.
-    pub fn run_until(&mut self, end: Time, world: &mut impl Surroundings) {
+    pub fn run_until(
+        &mut self,
+        end: Time,
+        world: &mut impl Surroundings,
+        probes: &mut impl Probes,
+    ) {
         loop {
             let (part, now) = self.agenda.next();
             if let Some(aside) = self.aside.filter(|&aside| aside <= now && aside < end) {
@@ -134,8 +141,8 @@ impl Bsn {
                 return;
             }
             let sleep = match part.checked_sub(self.sensors.len()) {
-                None => self.run_sensor(part, now, world),
-                Some(0) => self.run_hub(now, world),
+                None => self.run_sensor(part, now, world, probes),
+                Some(0) => self.run_hub(now, world, probes),
                 Some(1) => self.run_injector(),
                 Some(_) => self.run_manager(),
             };
@@ -187,9 +194,16 @@ impl Bsn {
         self.aside = Some(self.mutations.due().min(self.delayed.due()));
     }
 
-    fn run_sensor(&mut self, index: usize, now: Time, world: &mut impl Surroundings) -> Time {
-        let cycle = self.sensors[index].cycle(|| world.read(now, index));
+    fn run_sensor(
+        &mut self,
+        index: usize,
+        now: Time,
+        world: &mut impl Surroundings,
+        probes: &mut impl Probes,
+    ) -> Time {
         let component = Component::Sensor(index);
+        let probe = |condition, outcome| probes.probe(component, condition, outcome);
+        let cycle = self.sensors[index].cycle(|| world.read(now, index), probe);
         if let Some(on) = cycle.switched {
             self.announce(now, component, on, self.sensors[index].announced_rate(), world);
         }
@@ -206,9 +220,14 @@ impl Bsn {
         cycle.sleep
     }
 
-    fn run_hub(&mut self, now: Time, world: &mut impl Surroundings) -> Time {
+    fn run_hub(
+        &mut self,
+        now: Time,
+        world: &mut impl Surroundings,
+        probes: &mut impl Probes,
+    ) -> Time {
         let Some(hub) = &mut self.hub else { return Time::NEVER };
-        let (tick, rate, delay) = (hub.tick(now), hub.announced_rate(), hub.faults.delay());
+        let (tick, rate, delay) = (hub.tick(now, probes), hub.announced_rate(), hub.faults.delay());
         if let Some(on) = tick.switched {
             self.announce(now, Component::Hub, on, rate, world);
         }

@@ -1,7 +1,7 @@
 use rand::RngExt;
 
 use super::{
-    Blueprint, Defects, Status,
+    Blueprint, Condition, Defects, Status,
     battery::Battery,
     faults::Faults,
     pace::Pace,
@@ -78,9 +78,7 @@ impl Sensor {
 
     pub fn set_fault(&mut self, fault: Fault, active: bool) {
         self.faults.set(fault, active);
-        if fault == Fault::Drained {
-            self.battery.level = if active { 0.0 } else { Battery::FULL.level };
-        }
+        self.battery.follow(fault, active);
         self.ranges = self.faults.iter().fold(self.configured, |ranges, fault| match fault {
             Fault::MoveEdge(state, by) => ranges.with_edge_moved(state, by),
             _ => ranges,
@@ -89,7 +87,11 @@ impl Sensor {
     }
 
     #[inline(always)]
-    pub fn cycle(&mut self, read: impl FnOnce() -> Option<f64>) -> Cycle {
+    pub fn cycle(
+        &mut self,
+        read: impl FnOnce() -> Option<f64>,
+        mut probe: impl FnMut(Condition, bool) -> bool,
+    ) -> Cycle {
         if !self.enabled {
             return Cycle { switched: Some(false), sleep: Time::NEVER, ..Cycle::default() };
         }
@@ -108,9 +110,9 @@ impl Sensor {
         if correct && self.instant_recharge && !drained && self.battery.level < SWAPPED_AT {
             self.battery.level = Battery::FULL.level;
         }
-        self.battery.switch();
-        let (reading, status) = if self.battery.on {
-            let (reading, status) = self.measure(if answered { read() } else { None });
+        probe(Condition::Switches, self.battery.switch());
+        let (reading, status) = if probe(Condition::On, self.battery.on) {
+            let (reading, status) = self.measure(if answered { read() } else { None }, probe);
             (reading, Some(status))
         } else {
             self.battery.charge(if drained {
@@ -135,7 +137,12 @@ impl Sensor {
     }
 
     #[inline(always)]
-    fn measure(&mut self, truth: Option<f64>) -> (Option<Input>, Status) {
+    fn measure(
+        &mut self,
+        truth: Option<f64>,
+        mut probe: impl FnMut(Condition, bool) -> bool,
+    ) -> (Option<Input>, Status) {
+        probe(Condition::Answered, truth.is_some());
         self.battery.drain(self.drain);
         let Some(mut truth) = truth.or(self.defects.failure_reads_zero.then_some(0.0)) else {
             return (None, Status::Fail);
@@ -145,13 +152,23 @@ impl Sensor {
         }
         self.last_value = Some(truth);
         let noise = std::mem::take(&mut self.noise);
-        let mut value = if noise == 0.0 { truth } else { self.add_noise(truth, noise) };
+        let mut value = if probe(Condition::Noisy, noise != 0.0) {
+            self.add_noise(truth, noise)
+        } else {
+            truth
+        };
+        for (state, range) in self.ranges.iter() {
+            probe(Condition::IN_RANGE[state as usize], range.contains(value));
+        }
         self.battery.drain(self.drain);
 
         let (mut risk, mut status) = (self.risk_of(value), Status::Success);
         // NaN passes, as it does in the real sensor.
         let off_scale = !risk.is_nan() && !(0.0..=100.0).contains(&risk);
-        if off_scale || value != truth && self.band_of(risk) != self.band_of(self.risk_of(truth)) {
+        let other_band = || self.band_of(risk) != self.band_of(self.risk_of(truth));
+        if probe(Condition::OffScale, off_scale)
+            || value != truth && probe(Condition::OtherBand, other_band())
+        {
             if self.defects.misread_accuracy {
                 return (None, Status::Fail);
             }

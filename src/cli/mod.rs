@@ -4,6 +4,7 @@ mod check;
 mod child;
 mod compare;
 mod experiment;
+mod generate;
 mod learn;
 mod mutants;
 #[cfg(feature = "ros2")]
@@ -12,6 +13,7 @@ mod options;
 mod progress;
 mod replay;
 mod run;
+mod suite;
 
 use std::process::ExitCode;
 
@@ -29,6 +31,9 @@ enum Command {
     Check(check::Check),
     Compare(compare::Compare),
     Replay(replay::Replay),
+    Generate(generate::Generate),
+    #[command(subcommand)]
+    Suite(suite::Suite),
     Mutants(mutants::Mutants),
     Learn(learn::Learn),
 }
@@ -48,6 +53,8 @@ pub fn main() -> ExitCode {
         Command::Check(check) => check.execute(),
         Command::Compare(compare) => compare.execute(),
         Command::Replay(replay) => replay.execute(),
+        Command::Generate(generate) => generate.execute(),
+        Command::Suite(suite) => suite.execute(),
         Command::Mutants(mutants) => mutants.execute(),
         Command::Learn(learn) => learn.execute(),
     })

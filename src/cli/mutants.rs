@@ -23,6 +23,9 @@ pub struct Mutants {
     /// baseline]
     #[arg(long)]
     scenario: Option<String>,
+    /// Score only this suite: quick, or a CSV file
+    #[arg(long)]
+    suite: Option<String>,
     /// Turn that scenario's adaptation off
     #[arg(long, requires = "scenario")]
     baseline: bool,
@@ -43,10 +46,19 @@ pub struct Mutants {
 impl Mutants {
     pub fn execute(self) -> Result<Exit> {
         let started = Instant::now();
-        let Self { scenario, baseline, duration, seed, config, out } = self;
-        let (with_paper, target) = (scenario.is_none(), Some(Target::Sim(Variant::Fixed)));
-        let mut options =
-            Options { scenario, baseline, duration, seed, config, target, ..Options::default() };
+        let Self { scenario, suite, baseline, duration, seed, config, out } = self;
+        let (with_paper, target) =
+            (scenario.is_none() && suite.is_none(), Some(Target::Sim(Variant::Fixed)));
+        let mut options = Options {
+            scenario,
+            suite,
+            baseline,
+            duration,
+            seed,
+            config,
+            target,
+            ..Options::default()
+        };
         let layers = options.layers()?;
         let (session, model) = (layers.session(), layers.session().load_model()?);
         let name = if with_paper { "default" } else { &session.name };
@@ -101,7 +113,7 @@ impl Mutants {
         });
         let fates = fates.collect::<Result<Vec<_>>>()?;
         drop(bar);
-        report::write_mutants(&folder, session.seed, &ways, &fates, started.elapsed())?;
+        report::mutants(session.seed, &ways, &fates).write(&folder, started.elapsed())?;
         Ok(Exit::Success)
     }
 }

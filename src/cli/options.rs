@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -8,6 +8,7 @@ use crate::{
     patient::Kind,
     report::{Outputs, Recorder},
     session::{Attach, Layers, Target},
+    suite,
 };
 
 /// The options of a session. The ROS 2 nodes take them as parameters.
@@ -35,6 +36,9 @@ pub struct Options {
     /// Replay the stays in these folders or archives
     #[arg(long, value_delimiter = ',', value_name = "DATA,...")]
     pub records: Vec<PathBuf>,
+    /// Play a suite in place of a patient: quick, or a CSV file such as `adapta generate` writes
+    #[arg(long, conflicts_with_all = ["patient", "records"])]
+    pub suite: Option<String>,
     /// What the tester plays [default: patient when simulated, sensors when live]
     #[arg(long)]
     pub attach: Option<Attach>,
@@ -79,6 +83,30 @@ pub struct Options {
     pub wait: Option<Time>,
 }
 
+/// The options that say which BSN a command is about.
+#[derive(clap::Args)]
+pub struct Subject {
+    /// sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1 [default: sim:paper]
+    #[arg(long)]
+    pub target: Option<Target>,
+    /// s1, s2, s3, full, or a YAML file [default: full]
+    #[arg(long)]
+    pub scenario: Option<String>,
+    /// A YAML file of settings, laid over the scenario
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Decides all that is random [default: 1]
+    #[arg(long)]
+    pub seed: Option<u64>,
+}
+
+impl Subject {
+    pub fn options(&self) -> Options {
+        let (scenario, config) = (self.scenario.clone(), self.config.clone());
+        Options { target: self.target, scenario, config, seed: self.seed, ..Options::default() }
+    }
+}
+
 impl Options {
     pub fn layers(&self) -> Result<Layers> {
         self.layers_over(&Layers::default(), None)
@@ -106,7 +134,14 @@ impl Options {
         // Any layer may name the target, whose own settings go under them all.
         let target =
             self.target.map_or_else(|| pile(base.clone()).map(|it| it.session().target), Ok)?;
-        let layers = pile(base.clone().target(target)?)?;
+        let mut layers = pile(base.clone().target(target)?)?;
+        if let Some(name) = &self.suite {
+            let mut layer = suite::layer(&suite::named(name, layers.session())?, layers.session())?;
+            layer["name"] =
+                json!(Path::new(name).file_stem().unwrap_or_default().to_string_lossy());
+            self.duration.inspect(|duration| layer["duration"] = json!(duration));
+            layers = layers.set(layer)?;
+        }
         layers.session().check_playable()?;
         Ok(layers)
     }

@@ -1,4 +1,5 @@
 use std::{
+    ops::ControlFlow,
     path::{Path, PathBuf},
     time::Instant,
 };
@@ -117,12 +118,9 @@ impl Replay {
             let out = folder.path.join(format!("{number}-{}", layers.session().name));
             Ok((file.display().to_string(), child::play(layers, self.start.as_ref(), &out)?))
         });
-        Ok(report::write_replays(
-            &folder,
-            &replays.collect::<Result<Vec<_>>>()?,
-            started.elapsed(),
-        )?
-        .into())
+        let (overview, verdict) = report::replays(&replays.collect::<Result<Vec<_>>>()?);
+        overview.write(&folder, started.elapsed())?;
+        Ok(verdict.into())
     }
 
     fn shrink(&self, file: &Path, layers: &Layers) -> Result<Exit> {
@@ -135,20 +133,21 @@ impl Replay {
         }
         let mut attempts = 0;
         let shrunk = finding::shrink(text::yaml::<Value>(&text::read(file)?)?, |mut candidate| {
-            let layers = self.layers(file, |layers| layers.set(candidate.clone())).ok()?;
-            if attempts == MOST_ATTEMPTS
-                || interrupt::requested()
-                || !finding::passes_when_fixed(layers.session())
-            {
-                return None;
+            if attempts == MOST_ATTEMPTS || interrupt::requested() {
+                return ControlFlow::Break(());
             }
+            let layers = self.layers(file, |layers| layers.set(candidate.clone())).ok();
+            let Some(layers) = layers.filter(|it| finding::passes_when_fixed(it.session())) else {
+                return ControlFlow::Continue(None);
+            };
             attempts += 1;
             tracing::info!("attempt {attempts} of at most {MOST_ATTEMPTS}");
             let played =
-                child::play(&layers, self.start.as_ref(), &folder.path.join(attempts.to_string()))
-                    .ok()?;
-            candidate["duration"] = json!(Time::from_secs(played.first_finding()? as u64 + 1));
-            Some(candidate)
+                child::play(&layers, self.start.as_ref(), &folder.path.join(attempts.to_string()));
+            ControlFlow::Continue(played.ok().and_then(|it| it.first_finding()).map(|seconds| {
+                candidate["duration"] = json!(Time::from_secs(seconds as u64 + 1));
+                candidate
+            }))
         });
         folder.write("shrunk.yaml", &Reproducer(shrunk).to_yaml(&first.reason)?)?;
         anstream::println!("{}", folder.path.join("shrunk.yaml").display());

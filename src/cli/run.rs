@@ -54,14 +54,12 @@ impl Run {
         let mut recorder = Recorder::new(layers, Time::ZERO, self.options.outputs(false))?;
         recorder.model = Some(model);
         let bar = progress::bar("Testing", session.duration.nanos());
-        let mut reached = Time::ZERO;
-        while reached < session.duration && !interrupt::requested() {
-            reached = session.duration.min(reached + SLICE);
-            embedded.run_until(reached, &mut recorder);
+        while !interrupt::requested() && embedded.advance(SLICE, session.duration, &mut recorder) {
             recorder.flush_now_and_then()?;
-            bar.set_position(reached.nanos());
+            bar.set_position(embedded.reached.nanos());
         }
         drop(bar);
+        let reached = embedded.reached;
         recorder.finish(&Ending {
             reached,
             interrupted: reached < session.duration,

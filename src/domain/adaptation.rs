@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use strum::Display;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Profiles, SensorSet, Vitals};
 use crate::text;
@@ -16,6 +16,8 @@ pub struct Setup {
     pub on_demand: bool,
     /// Every outcome is a case, whatever the other two say.
     pub always: bool,
+    /// The patient is led to what the session has not had yet, and every outcome is a case.
+    pub steered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
@@ -74,6 +76,17 @@ pub enum Change {
     Periodic(bool),
     OnDemand(bool),
     Always(bool),
+    Steered(bool),
+}
+
+/// The paper's three things to adapt.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Object {
+    TestCases,
+    Oracle,
+    Strategy,
 }
 
 impl Setup {
@@ -87,6 +100,7 @@ impl Setup {
             Change::Periodic(periodic) => Self { periodic, ..self },
             Change::OnDemand(on_demand) => Self { on_demand, ..self },
             Change::Always(always) => Self { always, ..self },
+            Change::Steered(steered) => Self { steered, ..self },
         }
     }
 }
@@ -106,14 +120,13 @@ impl Trigger {
 }
 
 impl Change {
-    pub const OBJECTS: [&str; 3] = ["test-cases", "oracle", "strategy"];
-
-    /// Which of the paper's three [`OBJECTS`](Self::OBJECTS) this adapts.
-    pub fn object(self) -> usize {
+    pub fn object(self) -> Object {
         match self {
-            Self::Exclude(_) | Self::Include(_) | Self::Unknown(_) => 0,
-            Self::Oracle(_) | Self::Weight(_) => 1,
-            Self::Periodic(_) | Self::OnDemand(_) | Self::Always(_) => 2,
+            Self::Exclude(_) | Self::Include(_) | Self::Unknown(_) | Self::Steered(_) => {
+                Object::TestCases
+            }
+            Self::Oracle(_) | Self::Weight(_) => Object::Oracle,
+            Self::Periodic(_) | Self::OnDemand(_) | Self::Always(_) => Object::Strategy,
         }
     }
 
@@ -130,6 +143,8 @@ impl Change {
             Self::Periodic(false) => "pause periodic testing".into(),
             Self::Always(true) => "test every outcome".into(),
             Self::Always(false) => "test as planned".into(),
+            Self::Steered(true) => "steer the patient to new changes of state".into(),
+            Self::Steered(false) => "let the patient go".into(),
             Self::OnDemand(true) => "start testing".into(),
             Self::OnDemand(false) => "stop testing".into(),
         }

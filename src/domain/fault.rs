@@ -14,7 +14,7 @@ pub enum Fault {
     Slow(f64),
     /// Its messages arrive this much later. For a sensor or the hub.
     Delay(Time),
-    /// Its battery is flat, and is full afterwards.
+    /// Its battery is flat, and is full afterwards. For a sensor or the hub.
     Drained,
     /// Keeps sending its last value.
     Stuck,
@@ -87,7 +87,7 @@ impl Scheduled {
         ensure!(sized, "`slow` is at least 1, `drop` from 0 to 1, and `delay` at most an hour");
         let Some(name) = &self.sensor else {
             ensure!(
-                matches!(self.fault, Dead | Slow(_) | Delay(_) | MoveThreshold(..)),
+                matches!(self.fault, Dead | Drained | Slow(_) | Delay(_) | MoveThreshold(..)),
                 "this fault needs a `sensor`"
             );
             return Ok(Component::Hub);

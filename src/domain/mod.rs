@@ -11,7 +11,7 @@ mod sensor_set;
 mod time;
 mod vital;
 
-pub use adaptation::{Adaptation, Change, OnUnknown, OracleKind, Setup, Trigger};
+pub use adaptation::{Adaptation, Change, Object, OnUnknown, OracleKind, Setup, Trigger};
 pub use fault::{Fault, Schedule, Scheduled};
 pub use observation::{Component, Input, InputSource, Observation, Observer, Outcome};
 pub use profile::{Admission, Profile, Profiles};

@@ -98,6 +98,10 @@ impl Ranges {
         State::ALL.into_iter().filter_map(|state| Some((state, self.get(state)?)))
     }
 
+    pub fn states(&self) -> impl Iterator<Item = State> {
+        self.iter().map(|(state, _)| state)
+    }
+
     /// The state of any value. Neighbouring states meet where the upper one begins, a value on
     /// that edge belongs to the state nearer `low`, and the outermost states have no end.
     #[inline]
@@ -131,9 +135,14 @@ impl Ranges {
         self.get(State::Low).expect("every vital has a low range")
     }
 
-    /// Near the middle of `low`, but not on it, where the SA-BSN's risk is 0 and so has no label.
+    /// Near the middle of a range, but not on it: in `low` the SA-BSN's risk is 0 there, which has
+    /// no label.
+    pub fn middle(&self, state: State) -> f64 {
+        self.get(state).unwrap_or(self.low()).at(0.55)
+    }
+
     pub fn healthy(&self) -> f64 {
-        self.low().at(0.55)
+        self.middle(State::Low)
     }
 
     /// The far end of the outermost range.
@@ -165,7 +174,7 @@ impl Ranges {
 
     /// The same with the edge at which a state begins moved up.
     pub fn with_edge_moved(self, state: State, by: f64) -> Self {
-        let below = self.iter().map(|(other, _)| other).filter(|&other| other < state).last();
+        let below = self.states().filter(|&other| other < state).last();
         Self::new(State::ALL.map(|other| {
             let Range { min, max } = self.get(other)?;
             Some(Range {

@@ -1,7 +1,10 @@
 //! Makes a session that shows one finding, as settings to lay over the defaults.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::shrink;
@@ -10,7 +13,7 @@ use crate::{
     domain::{Component, Scheduled, Seed, Time},
     field::Model,
     judge::checks::{Check, Evidence, Witness},
-    patient::Row,
+    patient::{Kind, Row},
     session::{Embedded, Layers, Session, Target},
 };
 
@@ -75,8 +78,21 @@ pub fn reproduce(
     trials.seeds = if found.is_some() { trials.seeds } else { 1 };
     // The session itself, up to the first occurrence, always shows it.
     whole["profile_every"] = json!(session.profile_every());
-    whole["duration"] = json!(session.duration.min(whole_seconds_past(evidence.first)));
-    Reproducer(shrink(found.unwrap_or(whole), |candidate| trials.attempt(candidate)))
+    let duration = session.duration.min(whole_seconds_past(evidence.first));
+    whole["duration"] = json!(duration);
+    if session.patient.kind == Kind::Script {
+        let mut end = Time::ZERO;
+        let played = |row: &&Row| {
+            end = end + row.hold;
+            end - row.hold < duration
+        };
+        whole["patient"]["script"] =
+            json!(session.patient.script.iter().take_while(played).collect_vec());
+    }
+    Reproducer(shrink(found.unwrap_or(whole), |candidate| match trials.budget {
+        Time::ZERO => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(trials.attempt(candidate)),
+    }))
 }
 
 fn scene(
@@ -135,8 +151,7 @@ struct Trials<'a> {
 impl Trials<'_> {
     /// The candidate cut off after the finding, if it shows that and a correct BSN passes it.
     fn attempt(&mut self, mut candidate: Value) -> Option<Value> {
-        let layers =
-            Layers::default().set(candidate.clone()).ok().filter(|_| self.budget > Time::ZERO)?;
+        let layers = Layers::default().set(candidate.clone()).ok()?;
         let mut session = layers.session().clone();
         session.check_playable().ok()?;
         let mut shown = Time::ZERO;
@@ -161,14 +176,11 @@ impl Trials<'_> {
     fn play(&mut self, session: &Session) -> Option<Result<Time, bool>> {
         let (mut embedded, mut judge) =
             (Embedded::new(session, self.model).ok()?, session.judge(Time::ZERO));
-        let mut reached = Time::ZERO;
-        while reached < session.duration
-            && !judge.book.evidence.contains_key(&self.check)
+        while !judge.book.evidence.contains_key(&self.check)
             && !judge.watchdog.overdue()
-        {
-            reached = session.duration.min(reached + SLICE);
-            embedded.run_until(reached, &mut judge);
-        }
+            && embedded.advance(SLICE, session.duration, &mut judge)
+        {}
+        let reached = embedded.reached;
         judge.close(&mut None);
         self.budget = self.budget - reached;
         let ran = judge.has(self.check.describe().1);

@@ -1,5 +1,7 @@
 //! Makes a failing session smaller, one setting at a time.
 
+use std::ops::ControlFlow;
+
 use serde_json::{Value, json};
 
 /// What says which finding this is and where it was seen, and a script, whose place a random
@@ -7,11 +9,22 @@ use serde_json::{Value, json};
 const KEPT: [&str; 9] =
     ["format", "finding", "target", "attach", "duration", "patient", "kind", "script", "hold"];
 
-/// Leaves out what is not needed, then rounds the values. `attempt` returns a candidate that still
-/// fails, which it may have shortened.
-pub fn shrink(mut best: Value, mut attempt: impl FnMut(Value) -> Option<Value>) -> Value {
-    let mut adopt =
-        |best: &mut Value, candidate| attempt(candidate).map(|smaller| *best = smaller).is_some();
+/// What an attempt gives: a candidate that still fails, which it may have shortened, or else
+/// nothing. It breaks when there is no time for more.
+pub type Attempt = ControlFlow<(), Option<Value>>;
+
+/// Leaves out what is not needed, then rounds the values.
+pub fn shrink(mut best: Value, mut attempt: impl FnMut(Value) -> Attempt) -> Value {
+    _ = improve(&mut best, |best, candidate| {
+        attempt(candidate).map_continue(|smaller| smaller.map(|it| *best = it).is_some())
+    });
+    best
+}
+
+fn improve(
+    best: &mut Value,
+    mut adopt: impl FnMut(&mut Value, Value) -> ControlFlow<(), bool>,
+) -> ControlFlow<()> {
     // Breadth first, so that a whole section goes in one attempt. Places are JSON pointers.
     let mut places = std::collections::VecDeque::from([String::new()]);
     let mut passes = 1;
@@ -23,23 +36,31 @@ pub fn shrink(mut best: Value, mut attempt: impl FnMut(Value) -> Option<Value>) 
         if place.is_empty() {
             values.clear();
         }
-        let keys: Vec<_> = match best.pointer(&place) {
-            Some(Value::Object(map)) => map.keys().cloned().collect(),
-            Some(Value::Array(items)) => {
-                (0..items.len()).rev().map(|position| position.to_string()).collect()
-            }
-            _ => continue,
-        };
-        for key in keys.iter().filter(|key| !KEPT.contains(&key.as_str())) {
+        let edited = |best: &Value, edit: &dyn Fn(&mut Value)| {
             let mut candidate = best.clone();
-            match candidate.pointer_mut(&place) {
-                Some(Value::Object(map)) => drop(map.shift_remove(key)),
-                Some(Value::Array(items)) => {
-                    drop(key.parse().map(|position| items.remove(position)))
-                }
-                _ => {}
+            candidate.pointer_mut(&place).into_iter().for_each(edit);
+            candidate
+        };
+        let keys = best.pointer(&place).and_then(Value::as_object).into_iter().flatten();
+        for key in keys.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            if !KEPT.contains(&key.as_str()) {
+                let remove =
+                    |it: &mut Value| drop(it.as_object_mut().map(|it| it.shift_remove(&key)));
+                adopt(best, edited(best, &remove))?;
             }
-            adopt(&mut best, candidate);
+        }
+        // Halves, then quarters, and so on, since a list can be long.
+        let length =
+            |best: &Value| best.pointer(&place).and_then(Value::as_array).map_or(0, Vec::len);
+        let mut chunk = length(best).next_power_of_two();
+        while chunk > 0 {
+            for start in (0..length(best)).step_by(chunk).rev() {
+                let remove = |it: &mut Value| {
+                    drop(it.as_array_mut().map(|it| it.drain(start..it.len().min(start + chunk))))
+                };
+                adopt(best, edited(best, &remove))?;
+            }
+            chunk /= 2;
         }
         let escaped =
             |key: &String| format!("{place}/{}", key.replace('~', "~0").replace('/', "~1"));
@@ -67,10 +88,10 @@ pub fn shrink(mut best: Value, mut attempt: impl FnMut(Value) -> Option<Value>) 
                 .pointer_mut(&place)
                 .into_iter()
                 .for_each(|it| *it = rounded.parse().unwrap_or(json!(value)));
-            if adopt(&mut best, candidate) {
+            if adopt(best, candidate)? {
                 break;
             }
         }
     }
-    best
+    ControlFlow::Continue(())
 }

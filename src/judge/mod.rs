@@ -53,6 +53,7 @@ impl Settings {
             periodic: self.periodic,
             on_demand: false,
             always: false,
+            steered: false,
         }
     }
 }
@@ -159,7 +160,7 @@ impl Judge {
                 self.settling.push_back((now + self.settle, self.rubric.setup));
                 while self.settling.pop_front_if(|(until, _)| *until <= now).is_some() {}
                 self.rubric.setup = self.rubric.setup.with(adaptation.change);
-                self.tally.adaptations[adaptation.change.object()] += 1;
+                self.tally.adaptations[adaptation.change.object() as usize] += 1;
             }
             Observation::Outcome(ref outcome) => case = self.conclude(now, outcome),
             _ => {}
@@ -188,7 +189,9 @@ impl Judge {
         }
         let setup = self.rubric.setup;
         let periodic = self.windows.admit(now) && setup.periodic;
-        if !periodic && !setup.on_demand && !setup.always || now < self.delayed_until {
+        if !(periodic || setup.on_demand || setup.always || setup.steered)
+            || now < self.delayed_until
+        {
             return None;
         }
         let labels = Labels::of(&outcome.fused);

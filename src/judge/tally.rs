@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde::Serialize;
+use strum::VariantArray;
 
-use crate::domain::{Change, InputSource, Labels, Level};
+use crate::domain::{InputSource, Labels, Level, Object};
 
 /// What a case was about. A faster hub repeats a situation as more cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,8 +56,8 @@ impl From<Count> for Rate {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
     pub outcomes: u64,
-    /// For each of [`Change::OBJECTS`].
-    pub adaptations: [u64; Change::OBJECTS.len()],
+    /// For each of [`Object::VARIANTS`].
+    pub adaptations: [u64; Object::VARIANTS.len()],
     /// The weakest source of inputs that any case relied on.
     pub source: Option<InputSource>,
     /// By profile and situation.

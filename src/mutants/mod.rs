@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::operators::{Mutant, mutants};
@@ -14,8 +15,9 @@ use crate::{
     field::Model,
     finding,
     judge::checks::Check,
-    patient::{Kind, Row},
+    patient::Itinerary,
     session::{Embedded, Session},
+    suite::{self, Factors, Spot, Variety, rules},
     wire::packed,
 };
 
@@ -56,10 +58,7 @@ impl Way {
             let session = mutated(session, mutant);
             let (mut embedded, mut judge) =
                 (Embedded::new(&session, model)?, session.judge(Time::ZERO));
-            let mut reached = Time::ZERO;
-            while reached < session.duration {
-                reached = session.duration.min(reached + SLICE);
-                embedded.run_until(reached, &mut judge);
+            while embedded.advance(SLICE, session.duration, &mut judge) {
                 judge.close(&mut None);
                 let first = finding::findings(&session, &judge)
                     .into_iter()
@@ -87,29 +86,20 @@ impl Exhaustive {
     /// Every combination of states, at the lower edge, the middle and the upper edge of each range,
     /// for the lightest and the heaviest profile. None if there are too many.
     pub fn new(base: &Session, model: &Model) -> Result<Option<Self>> {
-        const MOST_COMBINATIONS: usize = 50_000;
-        let vitals: Vec<_> = base.vitals.iter().filter(|(_, vital)| vital.enabled).collect();
-        let combinations = vitals
-            .iter()
-            .try_fold(1usize, |product, (_, it)| product.checked_mul(it.ranges.iter().count()));
-        let Some(combinations) = combinations.filter(|&count| count <= MOST_COMBINATIONS) else {
+        let mut base = base.clone();
+        base.suite.forbid.clear();
+        let Ok(all) = rules::all(&Factors::new(&base, Variety::default())?) else {
             return Ok(None);
         };
-        let rows = [0.0, 0.5, 1.0]
-            .into_iter()
-            .flat_map(|place| (0..combinations).map(move |number| (place, number)));
-        let rows = rows.map(|(place, mut number)| {
-            let values = vitals.iter().filter_map(|(name, vital)| {
-                let states = vital.ranges.iter().count();
-                let (_, range) = vital.ranges.iter().nth(number % states)?;
-                number /= states;
-                Some(((*name).clone(), range.at(place)))
+        let mut tour = Itinerary::default();
+        for (place, row) in [0.0, 0.5, 1.0].into_iter().cartesian_product(&all.0) {
+            let values = base.vitals.iter().zip(&row.cells).filter_map(|((name, vital), cell)| {
+                let Spot::State(state, _) = cell.value else { return None };
+                Some((name, vital.ranges.get(state)?.at(place)))
             });
-            Row { hold: ROW, values: values.collect() }
-        });
-        let mut session = base.clone();
-        (session.patient.kind, session.patient.script, session.patient.probe.from) =
-            (Kind::Script, rows.collect(), None);
+            tour.add(ROW, values);
+        }
+        let mut session = suite::playing(tour, &base);
         let mut profiles: Vec<_> = base.profiles.iter().collect();
         profiles.sort_by(|a, b| a.1.weight.total_cmp(&b.1.weight));
         session.profile = [profiles.first(), profiles.last()]
@@ -117,8 +107,7 @@ impl Exhaustive {
             .flatten()
             .map(|(name, _)| (*name).clone())
             .collect();
-        (session.duration, session.profile_every) =
-            (ROW * (2 * session.patient.script.len() as u64), None);
+        session.duration = session.duration * 2;
         Ok(Some(Self { original: digest(&session, model)?, session }))
     }
 

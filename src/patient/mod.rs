@@ -1,10 +1,12 @@
 //! A simulated patient, whose vitals follow the chains of a profile or replay real stays.
 
 mod chains;
+mod itinerary;
 mod probe;
 mod replay;
 mod score;
 mod script;
+mod steering;
 mod values;
 
 use std::{path::PathBuf, rc::Rc};
@@ -18,12 +20,14 @@ use self::{
     replay::Replay,
 };
 pub use self::{
-    probe::Probe,
+    itinerary::Itinerary,
+    probe::{NEAR, Probe},
     score::{Scores, score},
     script::{Row, Script},
+    steering::{STEERING_DELAY, Steering},
 };
 use crate::{
-    domain::{Observation, Profile, Range, Schedule, Seed, State, Time, Vitals},
+    domain::{Change, Observation, Profile, Range, Schedule, Seed, State, Time, Vitals},
     field::{Model, Stay},
 };
 
@@ -75,6 +79,8 @@ pub struct Episode<'a> {
 #[derive(Clone)]
 pub struct Patient {
     timeline: Rc<[Phase]>,
+    /// Of its latest change.
+    now: Time,
     /// How many phases have begun.
     begun: usize,
     course: Option<Course>,
@@ -82,6 +88,8 @@ pub struct Patient {
     natural: Vec<Sign>,
     /// The last of these that is running overrules the course.
     scripts: Vec<Script>,
+    /// It overrules the scripts too.
+    steering: Option<Steering>,
     faults: Schedule,
     signs: Vec<Sign>,
     draws: Rc<[Seed]>,
@@ -135,18 +143,34 @@ impl Patient {
         });
         Ok(Self {
             timeline: timeline.collect::<Result<_>>()?,
+            now: Time::ZERO,
             begun: 0,
             course: None,
             natural: vec![Sign::at(State::Low, 0.0); vitals.len()],
             scripts: Vec::new(),
+            steering: None,
             faults: Schedule::default(),
             signs: vec![Sign::at(State::Low, 0.0); vitals.len()],
             draws: vitals.keys().map(|name| seed.named("values").named(name)).collect(),
         })
     }
 
-    pub fn with(self, scripts: Vec<Script>, faults: Schedule) -> Self {
-        Self { scripts, faults, ..self }
+    pub fn with(self, scripts: Vec<Script>, faults: Schedule, steering: Option<Steering>) -> Self {
+        Self { scripts, faults, steering, ..self }
+    }
+
+    /// Whether [`follow`](Self::follow) can change it.
+    pub fn is_steerable(&self) -> bool {
+        self.steering.is_some()
+    }
+
+    /// Takes note of an adaptation that steers the patient, or ends that.
+    pub fn follow(&mut self, now: Time, observation: &Observation) {
+        if let (Some(steering), Observation::Adaptation(it)) = (&mut self.steering, observation)
+            && let Change::Steered(steered) = it.change
+        {
+            steering.order(self.now.max(now + STEERING_DELAY), steered);
+        }
     }
 
     /// When the patient next changes, or a fault does.
@@ -157,14 +181,15 @@ impl Patient {
             Some(Course::Replay(replay)) => replay.due(),
             None => Time::NEVER,
         };
-        self.scripts
-            .iter()
-            .fold(phase.min(course).min(self.faults.due()), |due, script| due.min(script.due))
+        let others =
+            self.scripts.iter().map(|it| it.due).chain(self.steering.iter().map(Steering::due));
+        others.fold(phase.min(course).min(self.faults.due()), Time::min)
     }
 
     /// Makes the changes that are due next.
     pub fn step(&mut self, mut report: impl FnMut(&Observation)) {
         let now = self.due();
+        self.now = now;
         let admitted = self.timeline.get(self.begun).filter(|phase| phase.start == now);
         if let Some(phase) = admitted {
             (self.begun, self.course) = (self.begun + 1, phase.course.clone());
@@ -181,12 +206,16 @@ impl Patient {
             _ => {}
         }
         self.scripts.iter_mut().filter(|script| script.due == now).for_each(Script::step);
+        self.steering.iter_mut().for_each(|steering| steering.step(now, &self.signs));
         let scripted = self.scripts.iter().rev().find_map(Script::signs);
         let Some(signs) = scripted.or(self.course.as_ref().map(|_| &self.natural[..])) else {
             return;
         };
         for (sensor, (sign, &next)) in self.signs.iter_mut().zip(signs).enumerate() {
-            if std::mem::replace(sign, next).state != next.state || admitted.is_some() {
+            let next = self.steering.as_ref().and_then(|it| it.held(sensor)).unwrap_or(next);
+            let before = std::mem::replace(sign, next).state;
+            self.steering.iter_mut().for_each(|it| it.note(sensor, before, next.state));
+            if before != next.state || admitted.is_some() {
                 report(&Observation::State { sensor, state: next.state });
             }
         }

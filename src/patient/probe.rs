@@ -3,13 +3,13 @@
 
 use serde::Deserialize;
 
-use super::Row;
-use crate::domain::{Fault, Ranges, Scheduled, State, Time, Vitals};
+use super::Itinerary;
+use crate::domain::{Fault, Ranges, State, Time, Vitals};
 
 /// How long a battery stays flat: longer than a sensor takes to count as silent.
 const OUTAGE: Time = Time::from_secs(22);
 /// How near to an edge the tour goes, as a share of the narrower range beside it.
-const NEAR: f64 = 0.01;
+pub const NEAR: f64 = 0.01;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,77 +18,63 @@ pub struct Settings {
     pub hold: Time,
 }
 
-pub struct Probe {
-    pub rows: Vec<Row>,
-    pub faults: Vec<Scheduled>,
-    end: Time,
+/// The parts of the tour, each of which adds its rows to an itinerary.
+pub struct Probe<'a> {
+    vitals: Vec<(&'a String, &'a Ranges)>,
+    hold: Time,
 }
 
-impl Probe {
-    pub fn new(vitals: &Vitals, start: Time, hold: Time) -> Self {
-        let vitals: Vec<_> = vitals
-            .iter()
-            .filter(|(_, it)| it.enabled)
-            .map(|(name, it)| (name, &it.ranges))
-            .collect();
-        let mut probe = Self { rows: Vec::new(), faults: Vec::new(), end: start };
-        let sweeps: Vec<_> = vitals.iter().map(|&(name, ranges)| (name, sweep(ranges))).collect();
-        // Three times, since noise or a flat battery can hide any one value.
-        let sweep = |probe: &mut Self| {
-            for step in 0..sweeps.iter().map(|(_, values)| values.len()).max().unwrap_or(0) {
-                probe.add(
-                    hold,
-                    sweeps.iter().map(|(name, values)| (*name, values[step % values.len()])),
-                );
-            }
-        };
+impl<'a> Probe<'a> {
+    pub fn new(vitals: &'a Vitals, hold: Time) -> Self {
+        let enabled = vitals.iter().filter(|(_, vital)| vital.enabled);
+        Self { vitals: enabled.map(|(name, vital)| (name, &vital.ranges)).collect(), hold }
+    }
 
-        sweep(&mut probe);
-        for &(name, ranges) in &vitals {
-            for (state, _) in ranges.iter().filter(|&(state, _)| state != State::Low) {
-                [0.1, 0.9]
-                    .into_iter()
-                    .for_each(|it| probe.add(hold, [(name, ranges.at_severity(state, it))]));
+    /// It sweeps three times, since noise or a flat battery can hide any one value.
+    pub fn whole(&self, start: Time) -> Itinerary {
+        let mut tour = Itinerary { end: start, ..Itinerary::default() };
+        for part in [Self::sweep, Self::extremes, Self::sweep, Self::failures, Self::sweep] {
+            part(self, &mut tour);
+        }
+        tour
+    }
+
+    pub fn sweep(&self, tour: &mut Itinerary) {
+        let sweeps: Vec<_> = self.vitals.iter().map(|&(name, it)| (name, sweep(it))).collect();
+        for step in 0..sweeps.iter().map(|(_, values)| values.len()).max().unwrap_or(0) {
+            tour.add(self.hold, sweeps.iter().map(|(name, it)| (*name, it[step % it.len()])));
+        }
+    }
+
+    pub fn extremes(&self, tour: &mut Itinerary) {
+        for &(name, ranges) in &self.vitals {
+            for state in ranges.states().filter(|&state| state != State::Low) {
+                for severity in [0.1, 0.9] {
+                    tour.add(self.hold, [(name, ranges.at_severity(state, severity))]);
+                }
             }
         }
         // One vital at its worst, then the others a little worse too, then all at their worst.
-        let all = |value: fn(&Ranges) -> f64| {
-            vitals.iter().map(move |&(name, ranges)| (name, value(ranges)))
-        };
-        for worst in all(Ranges::worst).take(2) {
-            probe.add(hold, [worst]);
-            probe.add(hold, all(|it| it.at_severity(State::Low, 0.95)).chain([worst]));
+        for worst in self.all(Ranges::worst).take(2) {
+            tour.add(self.hold, [worst]);
+            tour.add(self.hold, self.all(|it| it.at_severity(State::Low, 0.95)).chain([worst]));
         }
-        probe.add(hold * 2, all(Ranges::worst));
-        sweep(&mut probe);
-        for (name, value) in all(Ranges::worst) {
-            probe.fail(Fault::Drained, name, hold, OUTAGE);
-            probe.add(hold + OUTAGE, [(name, value)]);
-        }
-        for &(name, _) in vitals.iter().take(2) {
-            probe.fail(Fault::CallFails, name, hold, hold);
-        }
-        probe.add(hold * 3, []);
-        sweep(&mut probe);
-        probe
+        tour.add(self.hold * 2, self.all(Ranges::worst));
     }
 
-    fn add<'a>(&mut self, hold: Time, values: impl IntoIterator<Item = (&'a String, f64)>) {
-        self.rows.push(Row {
-            hold,
-            values: values.into_iter().map(|(name, it)| (name.clone(), it)).collect(),
-        });
-        self.end = self.end + hold;
+    pub fn failures(&self, tour: &mut Itinerary) {
+        for (name, value) in self.all(Ranges::worst) {
+            tour.fail(Fault::Drained, Some(name), self.hold, OUTAGE);
+            tour.add(self.hold + OUTAGE, [(name, value)]);
+        }
+        for &(name, _) in self.vitals.iter().take(2) {
+            tour.fail(Fault::CallFails, Some(name), self.hold, self.hold);
+        }
+        tour.add(self.hold * 3, []);
     }
 
-    fn fail(&mut self, fault: Fault, sensor: &str, after: Time, length: Time) {
-        let from = self.end + after;
-        self.faults.push(Scheduled {
-            fault,
-            sensor: Some(sensor.into()),
-            from,
-            until: Some(from + length),
-        });
+    fn all(&self, value: fn(&Ranges) -> f64) -> impl Iterator<Item = (&'a String, f64)> {
+        self.vitals.iter().map(move |&(name, ranges)| (name, value(ranges)))
     }
 }
 

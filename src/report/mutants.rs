@@ -1,12 +1,9 @@
-//! The folder and the tables of a mutation score.
+//! The tables of a mutation score.
 
-use std::time::Duration;
-
-use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::json;
 
-use super::{Folder, Summary, junit::Line, page, terminal::Grid};
+use super::{Overview, junit::Line, terminal::Grid};
 use crate::{
     domain::{Seed, Time},
     mutants::{Fate, Way},
@@ -14,13 +11,7 @@ use crate::{
 };
 
 /// The first way is the one whose score the summary leads with.
-pub fn write_mutants(
-    folder: &Folder,
-    seed: Seed,
-    ways: &[Way],
-    fates: &[Fate],
-    wall: Duration,
-) -> Result<()> {
+pub fn mutants(seed: Seed, ways: &[Way], fates: &[Fate]) -> Overview {
     let (equivalent, scored): (Vec<_>, Vec<_>) = fates.iter().partition(|fate| fate.equivalent);
     // A column is one way, or several that are played one after another.
     let mut columns: Vec<(&str, Vec<&Way>)> =
@@ -74,7 +65,7 @@ pub fn write_mutants(
     let list = |title: &str, fates: &[&Fate]| {
         Grid::new(title, ["Mutant"], fates.iter().map(|it| vec![it.mutant.name.clone()]))
     };
-    let grids = [
+    let grids = vec![
         score,
         by_operator,
         list(&format!("Not caught by {first}"), &survivors),
@@ -86,16 +77,13 @@ pub fn write_mutants(
 
     let caught = scored.len() - survivors.len();
     let headline = format!("{first} catches {caught} of {} mutants", scored.len());
-    folder.write("report.html", &page::tables_page(&headline, &grids)?)?;
     let lines = scored.iter().map(|fate| match fate.caught[first] {
         Some(catch) => Line::passed(&fate.mutant.name, format!("caught by {}", catch.check)),
         None => Line::skipped(&fate.mutant.name, "not caught"),
     });
-    folder.write("junit.xml", &super::junit::report("mutants", wall.as_secs_f64(), lines)?)?;
-    folder.write_summary(&json!({
-        "format": Summary::FORMAT, "seed": seed, "mutants": scored.len(), "caught": caught, "equivalent": equivalent.len(),
-        "wall_seconds": wall.as_secs_f64(), "ways": scores, "fates": fates,
-    }))?;
-    super::terminal::print_tables(&headline, &grids, folder);
-    Ok(())
+    let summary = json!({
+        "seed": seed, "mutants": scored.len(), "caught": caught, "equivalent": equivalent.len(),
+        "ways": scores, "fates": fates,
+    });
+    Overview { command: "mutants", headline, grids, cases: lines.collect(), summary }
 }

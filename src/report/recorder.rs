@@ -14,7 +14,7 @@ use super::{
     timeline::Timeline,
 };
 use crate::{
-    domain::{Adaptation, Change, Observation, Observer, Time},
+    domain::{Adaptation, Observation, Observer, Time},
     exit::Exit,
     field::Model,
     finding::{self, Finding},
@@ -23,7 +23,6 @@ use crate::{
     session::{Ending, Layers, Session},
 };
 
-const RECORDING: &str = "recording.mcap";
 /// A crash loses no more than this.
 const FLUSH_EVERY: Duration = Duration::from_secs(1);
 
@@ -55,14 +54,17 @@ pub struct Recorder {
 }
 
 impl Recorder {
+    pub const RECORDING: &str = "recording.mcap";
+
     /// `settle` is what [`Judge::new`] allows a live hub.
     pub fn new(layers: &Layers, settle: Time, outputs: Outputs) -> Result<Self> {
         let (session, config) = (layers.session().clone(), layers.to_yaml());
         let folder = Folder::claim(outputs.folder, &session.name, &config)?;
         let beginning = Beginning { format: Beginning::FORMAT, config, settle };
-        let recording = outputs
-            .recording
-            .then(|| folder.writing(RECORDING, Writer::new(folder.create(RECORDING)?, &beginning)));
+        let recording = outputs.recording.then(|| {
+            folder
+                .writing(Self::RECORDING, Writer::new(folder.create(Self::RECORDING)?, &beginning))
+        });
         Ok(Self {
             judge: session.judge(settle),
             end: session.duration,
@@ -133,7 +135,7 @@ impl Recorder {
                 let row = [
                     time,
                     trigger.describe(vitals, profiles),
-                    Change::OBJECTS[change.object()].into(),
+                    change.object().to_string(),
                     change.describe(vitals),
                 ];
                 self.adaptations.add(&row);
@@ -152,7 +154,8 @@ impl Recorder {
 
     fn flush(&mut self) -> Result<()> {
         self.flushed = Instant::now();
-        self.folder.writing(RECORDING, self.recording.as_mut().map_or(Ok(()), Writer::flush))?;
+        self.folder
+            .writing(Self::RECORDING, self.recording.as_mut().map_or(Ok(()), Writer::flush))?;
         self.cases
             .iter_mut()
             .chain([&mut self.adaptations])
@@ -187,8 +190,10 @@ impl Recorder {
     /// Completes the folder, and tells the user.
     pub fn finish(mut self, ending: &Ending) -> Result<Exit> {
         self.flush()?;
-        self.folder
-            .writing(RECORDING, self.recording.as_mut().map_or(Ok(()), |it| it.finish(ending)))?;
+        self.folder.writing(
+            Self::RECORDING,
+            self.recording.as_mut().map_or(Ok(()), |it| it.finish(ending)),
+        )?;
         let ending = &mut ending.clone();
         self.judge.close(&mut ending.error);
         let summary = Summary::new(&self.session, &self.judge, ending, self.started.elapsed());

@@ -1,23 +1,11 @@
-//! The folder of a regression suite's run.
+//! The result of a regression suite's run.
 
-use std::time::Duration;
-
-use anyhow::Result;
 use serde_json::json;
 
-use super::{
-    Folder, Side, Summary, Verdict,
-    junit::{self, Line},
-    page,
-    terminal::{Grid, print_tables},
-};
+use super::{Overview, Side, Verdict, junit::Line, terminal::Grid};
 
-/// Each replay comes with the name of its file. Returns the verdict of them all.
-pub fn write_replays(
-    folder: &Folder,
-    replays: &[(String, Side)],
-    wall: Duration,
-) -> Result<Verdict> {
+/// Each replay comes with the name of its file. Also returns the verdict of them all.
+pub fn replays(replays: &[(String, Side)]) -> (Overview, Verdict) {
     let count = |verdict| replays.iter().filter(|(_, it)| it.verdict == verdict).count();
     let (there, untested) = (count(Verdict::Failed), count(Verdict::CouldNotTest));
     let verdict = match (there, untested) {
@@ -33,15 +21,12 @@ pub fn write_replays(
     let rows = replays
         .iter()
         .map(|(file, it)| vec![file.clone(), it.target.clone(), word(it.verdict).into()]);
-    let grids = [Grid::new("Replays", ["File", "Target", "Finding"], rows)];
-    folder.write("report.html", &page::tables_page(&headline, &grids)?)?;
+    let grids = vec![Grid::new("Replays", ["File", "Target", "Finding"], rows)];
     let lines = replays.iter().map(|(file, it)| Line::of_verdict(file, it.verdict, &it.reason));
-    folder.write("junit.xml", &junit::report("replay", wall.as_secs_f64(), lines)?)?;
     let listed: Vec<_> = replays
         .iter()
         .map(|(file, it)| json!({ "file": file, "verdict": it.verdict, "reason": it.reason }))
         .collect();
-    folder.write_summary(&json!({ "format": Summary::FORMAT, "verdict": verdict, "reason": headline, "replays": listed }))?;
-    print_tables(&headline, &grids, folder);
-    Ok(verdict)
+    let summary = json!({ "verdict": verdict, "reason": headline, "replays": listed });
+    (Overview { command: "replay", headline, grids, cases: lines.collect(), summary }, verdict)
 }

@@ -2,9 +2,10 @@ use std::{cmp::Reverse, time::Duration};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::{
-    domain::{Change, InputSource, Level, Scheduled, Seed, Time},
+    domain::{InputSource, Level, Object, Scheduled, Seed, Time},
     exit::Exit,
     finding::{self, Finding},
     judge::{
@@ -111,7 +112,7 @@ impl Summary {
             inputs_from: tally.source,
             profiles: profiles.collect(),
             levels,
-            adaptations: Change::OBJECTS.into_iter().zip(tally.adaptations).collect(),
+            adaptations: Object::VARIANTS.iter().map(Into::into).zip(tally.adaptations).collect(),
             simulated_seconds: ending.reached.secs(),
             wall_seconds: wall.as_secs_f64(),
             interrupted: ending.interrupted,

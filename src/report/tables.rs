@@ -1,11 +1,11 @@
 //! CSV files, written row by row.
 
-use std::{borrow::Cow, fs::File};
+use std::fs::File;
 
 use anyhow::Result;
 
 use super::Folder;
-use crate::{domain::Level, judge::Case, session::Session};
+use crate::{domain::Level, judge::Case, session::Session, sheet::as_text};
 
 pub struct Table {
     name: &'static str,
@@ -77,14 +77,5 @@ impl Table {
             self.result = self.writer.write_byte_record(&self.row);
         }
         self.row.clear();
-    }
-}
-
-/// Keeps a spreadsheet from running a user's name as a formula.
-fn as_text(text: &str) -> Cow<'_, str> {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{text}").into()
-    } else {
-        text.into()
     }
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::{
-    domain::{Change, Component, Level, Observation, SensorSet, Time, Trigger},
+    domain::{Component, Level, Object, Observation, SensorSet, Time, Trigger},
     judge::Case,
 };
 
@@ -54,7 +55,7 @@ struct Bin {
     outcomes: [u64; 2],
     /// Cases in a window, cases on demand, failed cases, and adaptations of each object.
     #[serde(rename = "n")]
-    counts: [u64; 3 + Change::OBJECTS.len()],
+    counts: [u64; 3 + Object::VARIANTS.len()],
 }
 
 /// The least and the greatest of some numbers. Stored to two decimals, or as null.
@@ -94,7 +95,7 @@ impl Timeline {
                 self.switch(now, sensor, on)
             }
             Observation::Adaptation(ref adaptation) => {
-                self.open.counts[3 + adaptation.change.object()] += 1;
+                self.open.counts[3 + adaptation.change.object() as usize] += 1;
                 match adaptation.trigger {
                     Trigger::SensorSilent(sensor) => self.switch(now, sensor, false),
                     Trigger::SensorOn(sensor) => self.switch(now, sensor, true),

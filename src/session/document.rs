@@ -1,6 +1,7 @@
 use std::{collections::BTreeMap, path::PathBuf, rc::Rc};
 
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::{Attach, Link, Target};
@@ -13,7 +14,7 @@ use crate::{
         self, Judge, Oracles,
         checks::{self, Check, Inspector},
     },
-    patient::{self, Episode, Kind, Origin, Patient, Probe, Script},
+    patient::{self, Episode, Kind, Origin, Patient, Probe, Script, Steering},
     text,
 };
 
@@ -42,6 +43,7 @@ pub struct Session {
     pub checks: checks::Settings,
     pub min_pass_rate: f64,
     pub patient: patient::Settings,
+    pub suite: SuiteSettings,
     pub vitals: Vitals,
     pub profiles: Profiles,
     pub body: Body,
@@ -50,6 +52,14 @@ pub struct Session {
     pub oracles: Oracles,
     pub rules: Vec<Rule>,
     pub link: Link,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SuiteSettings {
+    pub hold: Time,
+    pub faults: Vec<Fault>,
+    pub forbid: Vec<IndexMap<String, String>>,
 }
 
 impl Session {
@@ -83,14 +93,17 @@ impl Session {
                 scripts.push(Script::new(&self.patient.script, &self.vitals, Time::ZERO, true)?);
             }
             if let Some(start) = self.patient.probe.from {
-                let probe = Probe::new(&self.vitals, start, self.patient.probe.hold);
+                let probe = Probe::new(&self.vitals, self.patient.probe.hold).whole(start);
                 scripts.push(Script::new(&probe.rows, &self.vitals, start, false)?);
                 faults.extend(probe.faults);
             }
         }
         let faults =
             Schedule::new(faults.iter().filter(|fault| self.can_inject(fault)), &self.vitals)?;
-        Ok(self.natural_patient(model)?.with(scripts, faults))
+        let mut actions = self.rules.iter().flat_map(|rule| &rule.r#do);
+        let steers = !self.baseline && actions.any(|it| matches!(it, Action::Steer));
+        let steering = steers.then(|| Steering::new(&self.vitals, self.suite.hold));
+        Ok(self.natural_patient(model)?.with(scripts, faults, steering))
     }
 
     /// Whether the tester can cause a fault from where it is attached.
@@ -198,6 +211,7 @@ impl Session {
         within("test.tolerance", self.test.tolerance as f64, 0.0..=3.0)?;
         long_enough("patient.hour", self.patient.hour)?;
         long_enough("patient.probe.hold", self.patient.probe.hold)?;
+        long_enough("suite.hold", self.suite.hold)?;
         long_enough("profile_every", self.profile_every.unwrap_or(SHORTEST))?;
         long_enough("bsn.expiry", self.bsn.expiry)?;
         long_enough("test.window", self.test.window)?;

@@ -3,10 +3,10 @@ use anyhow::{Result, bail};
 use super::{Attach, Session, Target};
 use crate::{
     adapt::Adapter,
-    bsn::{Bsn, Parts, Surroundings},
+    bsn::{Bsn, Parts, Probes, Surroundings},
     domain::{Observation, Observer, Time},
     field::Model,
-    patient::Patient,
+    patient::{Patient, STEERING_DELAY},
 };
 
 /// A patient who wears a simulated BSN, or only its sensors.
@@ -22,9 +22,18 @@ impl Stage {
 
     /// Plays everything that happens before `end`.
     pub fn run_until(&mut self, end: Time, observer: &mut impl Observer) {
+        self.run_probed(end, observer, &mut ());
+    }
+
+    pub fn run_probed(
+        &mut self,
+        end: Time,
+        observer: &mut impl Observer,
+        probes: &mut impl Probes,
+    ) {
         loop {
             let change = self.patient.due().min(end);
-            self.bsn.run_until(change, &mut Bedside { patient: &self.patient, observer });
+            self.bsn.run_until(change, &mut Bedside { patient: &self.patient, observer }, probes);
             if change == end {
                 return;
             }
@@ -59,8 +68,9 @@ impl<O: Observer> Surroundings for Bedside<'_, O> {
 
 /// A whole session against a simulated BSN, in one thread.
 pub struct Embedded {
-    stage: Stage,
+    pub stage: Stage,
     adapter: Adapter,
+    pub reached: Time,
 }
 
 impl Embedded {
@@ -76,11 +86,39 @@ impl Embedded {
             Attach::Sensors => Parts::SensorsAndHub(variant),
         };
         let stage = Stage { patient: session.patient(model)?, bsn: session.bsn(parts)? };
-        Ok(Self { stage, adapter: session.adapter() })
+        Ok(Self { stage, adapter: session.adapter(), reached: Time::ZERO })
     }
 
     /// Gives the observer everything that happens before `end`, adaptations included.
     pub fn run_until(&mut self, end: Time, observer: &mut impl Observer) {
-        self.stage.run_until(end, &mut self.adapter.before(observer));
+        if self.stage.patient.is_steerable() {
+            self.steer_until(end, observer);
+        } else {
+            self.stage.run_until(end, &mut self.adapter.before(observer));
+        }
+        self.reached = end;
+    }
+
+    /// Plays a slice more. Returns false, and plays nothing, once `end` was reached.
+    pub fn advance(&mut self, slice: Time, end: Time, observer: &mut impl Observer) -> bool {
+        let more = self.reached < end;
+        if more {
+            self.run_until(end.min(self.reached + slice), observer);
+        }
+        more
+    }
+
+    /// Goes in steps so short that the patient hears of each adaptation before it takes effect.
+    #[cold]
+    fn steer_until(&mut self, end: Time, observer: &mut impl Observer) {
+        let mut happened = Vec::new();
+        while self.reached < end {
+            self.reached = end.min(self.reached + STEERING_DELAY / 2);
+            self.stage.run_until(self.reached, &mut self.adapter.before(&mut happened));
+            for (now, observation) in happened.drain(..) {
+                self.stage.patient.follow(now, &observation);
+                observer.observe(now, &observation);
+            }
+        }
     }
 }

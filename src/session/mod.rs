@@ -7,7 +7,7 @@ mod interface;
 mod layers;
 mod target;
 
-pub use document::Session;
+pub use document::{Session, SuiteSettings};
 pub use embedded::{Embedded, Stage};
 pub use ending::Ending;
 pub use interface::{EventMessage, Link, OutcomeMessage, ReadingMessage};

@@ -139,8 +139,20 @@ impl Codec {
         checked.with_context(|| self.address(topic).1.to_owned())
     }
 
+    /// Takes note of a fault that changes the messages.
+    pub fn follow(&mut self, observation: &Observation) {
+        if let Observation::Fault {
+            component: Component::Sensor(sensor),
+            fault: Fault::Mistyped,
+            active,
+        } = *observation
+        {
+            self.sensors[sensor].mistyped = active;
+        }
+    }
+
     /// None for what a BSN does not say.
-    pub fn encode(&mut self, observation: &Observation) -> Option<(Topic, Value)> {
+    pub fn encode(&self, observation: &Observation) -> Option<(Topic, Value)> {
         let mut message = json!({});
         let topic = match *observation {
             Observation::Reading { sensor, input } => {
@@ -172,14 +184,7 @@ impl Codec {
                 put(&mut message, Some(&self.link.outcome.fields.status), finite(outcome.status));
                 Topic::Outcome
             }
-            Observation::Fault {
-                component: Component::Sensor(sensor),
-                fault: Fault::Mistyped,
-                active,
-            } => {
-                self.sensors[sensor].mistyped = active;
-                return None;
-            }
+
             _ => return None,
         };
         Some((topic, message))

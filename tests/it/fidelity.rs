@@ -49,7 +49,7 @@ fn replay(trace: &Path) -> (usize, usize) {
                 hub.receive(Time::ZERO, &Observation::Reading { sensor: sensors[slot], input });
             }
         }
-        hub.tick(Time::ZERO).outcome.is_some_and(|outcome| outcome.status == *status)
+        hub.tick(Time::ZERO, &mut ()).outcome.is_some_and(|outcome| outcome.status == *status)
     });
     (equal.count(), outcomes.len())
 }

@@ -169,8 +169,9 @@ fn shrinking_drops_what_is_needless_and_rounds_the_rest() {
             .iter()
             .any(|row| row["values"]["a"].as_f64() > Some(140.0))
     };
-    let shrunk =
-        shrink(json!({ "seed": 4, "patient": { "script": rows } }), |it| Some(it).filter(fails));
+    let shrunk = shrink(json!({ "seed": 4, "patient": { "script": rows } }), |it| {
+        std::ops::ControlFlow::Continue(Some(it).filter(fails))
+    });
     assert_eq!(shrunk, json!({ "patient": { "script": [{ "hold": 1, "values": { "a": 141 } }] } }));
 }
 

@@ -16,3 +16,4 @@ mod ros2;
 mod running;
 mod simulator;
 mod studying;
+mod suites;

@@ -67,6 +67,7 @@ fn four_processes_in_simulated_time_give_the_embedded_cases_in_any_order() {
         ("s1", "sim:upstream", "patient", 1),
         ("full", "sim:fixed", "patient", 0),
         ("s1", "sim:fixed", "sensors", 0),
+        ("steered.yaml", "sim:paper", "patient", 1),
     ]
     .into_iter()
     .enumerate()
@@ -75,7 +76,8 @@ fn four_processes_in_simulated_time_give_the_embedded_cases_in_any_order() {
         let mut order = NODES;
         // `full` probes, with faults, from its fiftieth minute.
         let duration = if scenario == "full" { 3601 } else { 601 };
-        order.rotate_left(turn);
+        order.rotate_left(turn % NODES.len());
+        lab.desk.write("steered.yaml", "rules: [{when: {at: 31}, do: [steer]}, {when: {high-risk-at-least: 4}, do: [stop-steering]}, {when: {at: 5m}, do: [steer]}]");
         let options = format!(
             "scenario={scenario} target={target} attach={attach} duration={duration} profile=medical-icu,obesity-3"
         );
@@ -92,6 +94,17 @@ fn four_processes_in_simulated_time_give_the_embedded_cases_in_any_order() {
         }
         assert_eq!(lab.desk.json("ros/summary.json")["lost_messages"], 0);
     }
+}
+
+#[test]
+fn a_search_is_guided_by_what_a_live_bsn_shows() {
+    let Some(lab) = Lab::new() else { return };
+    lab.desk.write("brisk.yaml", "{suite: {hold: 0.5}, bsn: {sensor_rate: 20, hub_rate: 20}}");
+    let _bsn = lab.node("bsn", "target:=sim:fixed config:=brisk.yaml");
+    let search =
+        "generate all-star --target ros2 --config brisk.yaml --population 4 --iterations 2";
+    lab.adapta(&format!("{search} --out found.csv")).wait().exits(0);
+    assert!((3..=9).contains(&lab.desk.read("found.csv").lines().count()));
 }
 
 #[test]

@@ -31,7 +31,7 @@ impl Surroundings for Bench {
 
 fn run(bsn: &mut Bsn, value: Option<f64>, seconds: u64) -> Vec<(Time, Observation)> {
     let mut bench = Bench(value, Vec::new());
-    bsn.run_until(Time::from_secs(seconds), &mut bench);
+    bsn.run_until(Time::from_secs(seconds), &mut bench, &mut ());
     bench.1
 }
 

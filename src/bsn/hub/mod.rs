@@ -3,7 +3,10 @@ mod queue;
 use std::rc::Rc;
 
 use self::queue::Queue;
-use super::{Blueprint, Defects, Status, battery::Battery, faults::Faults, fusion, pace::Pace};
+use super::{
+    Blueprint, Condition, Defects, Probes, Status, battery::Battery, faults::Faults, fusion,
+    pace::Pace,
+};
 use crate::domain::{Component, Fault, Input, InputSource, Level, Observation, Outcome, Time};
 
 const COST_OF_A_READING: f64 = 0.001;
@@ -48,6 +51,13 @@ struct Channel {
     still_fused: bool,
     mistyped: bool,
     delivered_to: usize,
+}
+
+impl Channel {
+    #[inline]
+    fn is_fresh(&self, now: Time, expiry: Time) -> bool {
+        self.on && self.heard.is_some_and(|heard| now - heard < expiry)
+    }
 }
 
 /// What the hub did in one tick.
@@ -127,7 +137,10 @@ impl Hub {
             (Component::Hub, Fault::MoveThreshold(level, by)) => {
                 self.tops[level as usize] += if active { by } else { -by }
             }
-            (Component::Hub, _) => self.faults.set(fault, active),
+            (Component::Hub, _) => {
+                self.faults.set(fault, active);
+                self.battery.follow(fault, active);
+            }
             (Component::Sensor(at), Fault::Scale(by)) => {
                 self.channels[at].scale = if active { by } else { 1.0 }
             }
@@ -166,7 +179,7 @@ impl Hub {
     }
 
     #[inline(always)]
-    pub fn tick(&mut self, now: Time) -> Tick {
+    pub fn tick<P: Probes>(&mut self, now: Time, probes: &mut P) -> Tick {
         let sleep = self.pace.begin_cycle();
         let sleep = if self.faults.any() { self.faults.slowed(sleep) } else { sleep };
         if self.crashed || self.faults.has(Fault::Dead) {
@@ -174,26 +187,53 @@ impl Hub {
         }
         self.ticks += 1;
         let mut readings = 0;
-        for channel in &mut self.channels {
+        for (at, channel) in self.channels.iter_mut().enumerate() {
+            let sensor = Component::Sensor(at);
+            probes.probe(sensor, Condition::InboxFull, channel.unread == Queue::INBOX);
             readings += std::mem::take(&mut channel.unread);
-            self.overflowed |= channel.queue.trim();
+            self.overflowed |= probes.probe(sensor, Condition::Overflows, channel.queue.trim());
         }
         self.battery.drain(COST_OF_A_READING * readings as f64);
 
-        let switched = (self.battery.switch() || self.ticks == 1).then_some(self.battery.on);
+        let mut probe = |condition, outcome| probes.probe(Component::Hub, condition, outcome);
+        let switched = (probe(Condition::Switches, self.battery.switch()) || self.ticks == 1)
+            .then_some(self.battery.on);
         let (outcome, status) = if std::mem::take(&mut self.heard_invalid) {
             (None, Some(Status::Fail))
-        } else if !self.battery.on {
-            self.battery.charge(RECHARGE_PER_SECOND / self.pace.rate);
+        } else if !probe(Condition::On, self.battery.on) {
+            if !self.faults.has(Fault::Drained) {
+                self.battery.charge(RECHARGE_PER_SECOND / self.pace.rate);
+            }
             (None, Some(Status::Fail))
-        } else if self.heard_any {
+        } else if probe(Condition::HeardAny, self.heard_any) {
             self.battery.drain(COST_OF_AN_OUTCOME);
             let lost = std::mem::take(&mut self.overflowed);
             (Some(self.fuse(now)), Some(if lost { Status::Fail } else { Status::Success }))
         } else {
             (None, None)
         };
+        if P::ON && outcome.is_some() {
+            self.probe_fusion(now, probes);
+        }
         Tick { switched, outcome, status, sleep }
+    }
+
+    /// The fusions decide these without branching.
+    fn probe_fusion(&self, now: Time, probes: &mut impl Probes) {
+        let risks = || self.outcome.fused.iter().map(|input| input.risk);
+        for (at, (channel, risk)) in self.channels.iter().zip(risks()).enumerate() {
+            let sensor = Component::Sensor(at);
+            probes.probe(sensor, Condition::Fresh, channel.is_fresh(now, self.expiry));
+            probes.probe(
+                sensor,
+                Condition::Smallest,
+                risks().filter(|&it| it <= risk).count() == 1,
+            );
+            probes.probe(sensor, Condition::Largest, risks().filter(|&it| it >= risk).count() == 1);
+        }
+        for (condition, top) in Condition::ABOVE_LEVEL.into_iter().zip(self.tops) {
+            probes.probe(Component::Hub, condition, self.outcome.status > top);
+        }
     }
 
     #[inline(always)]
@@ -213,11 +253,10 @@ impl Hub {
             }
             fusion::real(risks)
         } else {
-            let fresh = |heard| now - heard < self.expiry;
             let live = self
                 .channels
                 .iter()
-                .filter(|it| it.heard.is_some_and(|heard| it.on && fresh(heard) || it.still_fused));
+                .filter(|it| it.is_fresh(now, self.expiry) || it.still_fused && it.heard.is_some());
             let weight = |channel: &Channel| if channel.weighted { self.weight } else { 1.0 };
             fusion::correct(
                 live.map(|channel| (channel.newest.risk * channel.scale, weight(channel))),

@@ -23,8 +23,8 @@ pub use self::{
 use super::Rubric;
 use crate::{
     domain::{
-        Component, Fault, Input, InputSource, Label, Labels, Level, Observation, Outcome, Ranges,
-        SensorSet, Time, Vitals,
+        Component, Fault, Input, InputSource, Label, Labels, Level, Object, Observation, Outcome,
+        Ranges, SensorSet, Time, Vitals,
     },
     text,
 };
@@ -185,7 +185,9 @@ impl Inspector {
                 self.inject(now, component, fault, active)
             }
             Observation::Profile(_) => self.unsettle(now, rubric),
-            Observation::Adaptation(ref adaptation) if adaptation.change.object() == 1 => {
+            Observation::Adaptation(ref adaptation)
+                if adaptation.change.object() == Object::Oracle =>
+            {
                 self.expect(now, rubric)
             }
             _ => {}
@@ -320,7 +322,7 @@ impl Inspector {
     fn inject(&mut self, now: Time, component: Component, fault: Fault, active: bool) {
         self.meet(Need::MalformedInput, fault.is_malformed());
         // A correct BSN copes with a flat battery, and so every check stays on.
-        if fault == Fault::Drained {
+        if fault == Fault::Drained && component != Component::Hub {
             return;
         }
         self.hub.forget();

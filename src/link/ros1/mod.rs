@@ -222,6 +222,7 @@ impl Link {
             let key = self.codec.key(sensor);
             _ = if active { self.failing.insert(key.into()) } else { self.failing.remove(key) };
         }
+        self.codec.follow(observation);
         if let Some((topic, mut message)) = self.codec.encode(observation) {
             codec::put(
                 &mut message,

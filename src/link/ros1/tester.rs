@@ -113,7 +113,11 @@ impl Tester<'_> {
             }
             for (time, observation) in happened.drain(..) {
                 overtime.observe(time, &observation);
-                adapter.before(&mut self.recorder).observe(time, &observation);
+                let mut tester = |now, observation: &Observation| {
+                    self.stage.patient.follow(now, observation);
+                    self.recorder.observe(now, observation);
+                };
+                adapter.before(&mut tester).observe(time, &observation);
             }
             self.recorder.flush_now_and_then()?;
             self.reached = now;

@@ -249,9 +249,9 @@ fn play(
     }
     let mut world = World(read, Vec::new());
     for (time, input) in inputs {
-        bsn.run_until(*time, &mut world);
+        bsn.run_until(*time, &mut world, &mut ());
         bsn.receive(*time, input);
     }
-    bsn.run_until(until, &mut world);
+    bsn.run_until(until, &mut world, &mut ());
     world.1
 }

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     adapt::Adapter,
-    domain::{Change, InputSource, Level, Observation, Observer, Time},
+    domain::{InputSource, Level, Observation, Observer, Time},
     session::{Attach, Layers},
     wire::merge::Merge,
 };
@@ -179,7 +179,7 @@ impl Node {
                 self.adaptations.publish(&msg::Adaptation {
                     stamp: messages::stamp(*now),
                     trigger: adaptation.trigger.describe(&session.vitals, &session.profiles),
-                    object: Change::OBJECTS[adaptation.change.object()].into(),
+                    object: adaptation.change.object().to_string(),
                     change: adaptation.change.describe(&session.vitals),
                 })?;
             }

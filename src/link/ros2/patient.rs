@@ -10,7 +10,7 @@ use r2r::{
 };
 
 use super::{
-    ANSWERS, PROFILE, READ_VITALS, Role, TRUTH, messages,
+    ANSWERS, OBSERVATIONS, PROFILE, READ_VITALS, Role, TRUTH, messages,
     peer::{HEARTBEAT, Incoming, Peer, Phase, latest, lossless, system_time},
     service::{self, Call},
     topics::Topics,
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     bsn::{Bsn, Parts},
     domain::{Observation, Time},
-    patient::Patient,
+    patient::{Patient, STEERING_DELAY},
     session::{Attach, Layers, Stage},
     wire::codec::{Topic, UNKNOWN_VITAL},
 };
@@ -46,7 +46,11 @@ pub fn run(layers: &Layers, patient: Patient) -> Result<()> {
         }
         Attach::Listen => Bsn::default(),
     };
+    if patient.is_steerable() {
+        peer.subscribe(OBSERVATIONS, lossless(), |it| Incoming::Observations(OBSERVATIONS, it))?;
+    }
     let mut node = Node {
+        certain_until: if patient.is_steerable() { STEERING_DELAY } else { Time::NEVER },
         answering: patient.clone(),
         stage: Stage { patient, bsn: sensors },
         topics,
@@ -69,6 +73,8 @@ struct Node {
     truth: Publisher<msg::Observations>,
     answers: Publisher<msg::Observations>,
     answered_steps: u32,
+    /// No adaptation that is yet to arrive can change the patient before this.
+    certain_until: Time,
     unsent: Vec<msg::Observation>,
     sent_until: Time,
 }
@@ -81,7 +87,8 @@ impl Node {
             if peer.phase == Phase::Wait {
                 peer.wait_for(self.lacks(peer)?)?;
                 sleep /= 10;
-            } else if simulated && peer.clock > self.sent_until {
+            } else if simulated && peer.clock > self.sent_until && peer.clock <= self.certain_until
+            {
                 self.advance(peer, peer.clock)?;
                 self.send_truth(peer, peer.clock)?;
                 peer.acknowledge(self.sent_until)?;
@@ -94,8 +101,14 @@ impl Node {
                 sleep = Duration::from(self.stage.due().min(self.sent_until + BATCH) - peer.now());
             }
             peer.spin(sleep)?;
-            while let Some(incoming) = peer.inbox.pop_front() {
+            for incoming in std::mem::take(&mut peer.inbox) {
                 match incoming {
+                    Incoming::Observations(_, batch) => self.follow(peer, &batch)?,
+                    Incoming::Calls(calls)
+                        if messages::time(&calls.message.until) > self.certain_until =>
+                    {
+                        peer.inbox.push_back(Incoming::Calls(calls));
+                    }
                     Incoming::Call(call) => self.answer(peer, call),
                     Incoming::Calls(calls) => self.answer_step(peer, calls)?,
                     _ => {}
@@ -112,12 +125,26 @@ impl Node {
         {
             return Ok(Some("the monitor node".into()));
         }
+        if self.stage.patient.is_steerable() && !peer.has_publisher(OBSERVATIONS)? {
+            return Ok(Some("the monitor node".into()));
+        }
         // The monitor is one subscriber, and the hub another. Only the simulated hub must hear events.
         let needs = |topic| match topic {
             Topic::Reading(sensor) => 1 + usize::from(peer.session.vitals[sensor].enabled),
             _ => 1 + usize::from(peer.session.link.use_sim_time),
         };
         Ok(self.topics.unheard(needs).map(|topic| format!("a hub that subscribes to {topic}")))
+    }
+
+    fn follow(&mut self, peer: &mut Peer, batch: &msg::Observations) -> Result<()> {
+        peer.received.receive(OBSERVATIONS, batch.seq);
+        for item in &batch.items {
+            let (now, observation) = messages::unpack(item, peer.session)?;
+            self.stage.patient.follow(now, &observation);
+            self.answering.follow(now, &observation);
+        }
+        self.certain_until = messages::time(&batch.until) + STEERING_DELAY;
+        Ok(())
     }
 
     fn advance(&mut self, peer: &mut Peer, until: Time) -> Result<()> {
@@ -127,7 +154,7 @@ impl Node {
             let packed = || messages::pack(now, &observation, peer.session);
             match observation {
                 Observation::Profile(_) | Observation::Fault { .. } => {
-                    self.topics.codec.encode(&observation);
+                    self.topics.codec.follow(&observation);
                     self.profile.publish(&packed())?;
                     peer.sent.next(PROFILE);
                 }

@@ -12,7 +12,7 @@ use super::{
     terminal::{Grid, describe_facts, score_grid},
 };
 use crate::{
-    domain::{Change, Level, State, Time},
+    domain::{Level, Object, State, Time},
     field::Model,
     judge::{Count, Tally},
     patient::Scores,
@@ -51,7 +51,7 @@ pub fn session_page(
     let about = json!({
         "vitals": vitals.collect::<Vec<_>>(),
         "levels": levels.iter().map(|&level| Level::name(level)).collect::<Vec<_>>(),
-        "objects": Change::OBJECTS,
+        "objects": Object::VARIANTS,
         "profiles": notes.profiles.iter().map(|(time, name)| (time.secs(), name)).collect::<Vec<_>>(),
         "seconds": summary.simulated_seconds,
     });
