@@ -112,6 +112,7 @@ bsn:
   sensor_rate: 1          # Hz
   hub_rate: 6             # Hz
   max_hub_rate: 100       # Hz; the real loop has no ceiling, and gets here after an hour or two
+  set_point: 0.9          # the reliability that its adaptation loop aims for
   drain: 0.05             # percent of a battery for each of a reading's three steps
   instant_recharge: true
   events: false           # true makes the real SA-BSN's sensors announce switching on and off
@@ -161,6 +162,42 @@ checks:
     status: 2             # points by which the status may move with no reason
     flat_battery: 2.2     # percent below which a sensor switches off
 
+# The BSN's own adaptation loop, which `adapta loop test` and the scenario `loop` judge.
+loop:
+  watch: null             # black: its messages; grey: also its models, where it is simulated
+  corridor:
+    reliability: [0.882, 0.918]
+    sensor_rate: [0.1, 40]      # Hz
+    hub_rate: [0.2, 100]        # Hz; a slower hub could not raise an alarm in time
+    battery: [0.5, 100]         # percent, in a sensor that counts as watching its vital
+    unwatched: 0                # how many vitals a valid configuration may leave unwatched
+    window: 10.1s               # over which a component's reliability is measured
+    period: 50                  # seconds between two attempts to plan
+    gain: 1.5                   # Hz for each unit by which a reliability is below its target
+    dead_band: 0.02             # the share of a target within which a rate is left alone
+    lag: 1.5s                   # seen from outside, how old the loop's news may be
+  properties:
+    hub-keeps-pace: { signal: hub-rate, at_least: 0.2 }
+    sensors-are-charged: { signal: sensor-battery, at_least: 0.5 }
+    # A sensor may rest 2 % under a target of 0.882, and 0.75 leaves room for the other parts.
+    recovers: { signal: reliability, at_least: 0.75, holds: { restored-within: 2m } }
+    steady: { signal: sensor-rate, at_most: 12, holds: { reversals: 0.5 } }
+    dependable: { signal: reliability, at_least: 0.8, holds: on-average }
+  faults:                 # each seed draws some of these
+    sensors: [dead, drained, call-fails, { noisy: 0.1 }, { slow: 3 }, { drop: 0.5 }, { delay: 5s }]
+    hub: [dead, drained, { slow: 3 }]
+  setups:                 # further settings of a simulated BSN, which the seeds take in turn
+    - bsn: { sensor_rate: 2, drain: 0.65, instant_recharge: false, events: true }
+  dcca:
+    faults:
+      sensors: [dead, stuck, call-fails]
+      hub: [dead, drained, { slow: 200 }, { delay: 20s }, { slow: 3 }, { delay: 2s }]
+    critical: []          # the vitals that turn critical; with none named, the first two
+    deadline: 10s         # for the alarm
+  tests: []               # one-way tests, besides those of config/one-way.yaml
+  external: false         # whether analyse and plan are those of --program
+  timeout: 10s            # for each of its answers
+
 # A live BSN.
 link:
   use_sim_time: false
@@ -184,3 +221,7 @@ link:
     hub: /g4t1
     activate: [activate]
     deactivate: [deactivate]
+  # The adaptation loop's messages, which have the SA-BSN's fields.
+  status: { topic: /log_status, type: adapta/msg/Status }
+  strategy: { topic: /strategy, type: adapta/msg/Strategy }
+  command: { topic: /reconfigure, type: adapta/msg/AdaptationCommand }

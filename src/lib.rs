@@ -16,6 +16,7 @@ pub mod finding;
 pub mod interrupt;
 pub mod judge;
 pub mod link;
+pub mod mape;
 pub mod mutants;
 pub mod patient;
 pub mod recording;

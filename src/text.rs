@@ -37,6 +37,12 @@ pub fn typed<'de, T: DeserializeOwned>(source: impl serde::Deserializer<'de>) ->
     serde_path_to_error::deserialize(source).map_err(|error| anyhow!("{error}"))
 }
 
+/// Fails for a stored file of another format than the one that this release reads.
+pub fn check_format<F: PartialEq<u32> + std::fmt::Display>(found: &F, known: u32) -> Result<()> {
+    ensure!(*found == known, "format {found} needs another release of adapta");
+    Ok(())
+}
+
 /// Lists names for a message.
 pub fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
     names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(", ")

@@ -26,7 +26,7 @@ pub struct Knowledge {
 
 pub struct Adapter {
     monitor: Monitor,
-    knowledge: Knowledge,
+    pub knowledge: Knowledge,
 }
 
 impl Adapter {
@@ -73,9 +73,7 @@ impl<O: Observer> Observer for Relay<'_, O> {
 
 impl Knowledge {
     fn react(&mut self, now: Time, trigger: Trigger, next: &mut impl Observer) {
-        if let Trigger::Profile(profile) = trigger {
-            self.profile = Some(profile);
-        }
+        self.learn(trigger);
         let changes: Vec<_> =
             self.analyse(trigger).map(|action| self.plan(trigger, action)).collect();
         for change in changes {
@@ -85,6 +83,12 @@ impl Knowledge {
                     &Observation::Adaptation(Rc::new(Adaptation { trigger, change })),
                 );
             }
+        }
+    }
+
+    pub fn learn(&mut self, trigger: Trigger) {
+        if let Trigger::Profile(profile) = trigger {
+            self.profile = Some(profile);
         }
     }
 

@@ -1,25 +1,28 @@
-//! Probes on the conditions in the sensors and the hub, for condition coverage.
+//! Where a test can reach into the simulator: its conditions, and the stages of its loop.
 
 use strum::{Display, VariantArray};
 
-use crate::domain::Component;
+use crate::domain::{Component, RuntimeModel, Step};
 
-/// Sees the outcome of each condition. `()` sees nothing, and compiles to nothing.
+/// `()` does nothing, and compiles to nothing.
 pub trait Probes {
-    const ON: bool = true;
-
-    /// Returns the outcome, so that it can stand in an `if`.
-    fn probe(&mut self, of: Component, condition: Condition, outcome: bool) -> bool;
-}
-
-impl Probes for () {
+    /// Whether it looks at conditions.
     const ON: bool = false;
 
+    /// Sees a condition. Returns the outcome, so that it can stand in an `if`.
     #[inline(always)]
     fn probe(&mut self, _: Component, _: Condition, outcome: bool) -> bool {
         outcome
     }
+
+    /// Returns whether it has run a stage, in place of the simulated loop.
+    #[inline(always)]
+    fn take_over(&mut self, _: Step, _: &mut RuntimeModel) -> bool {
+        false
+    }
 }
+
+impl Probes for () {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Display, VariantArray)]
 pub enum Condition {

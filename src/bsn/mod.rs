@@ -8,22 +8,23 @@ mod faults;
 pub mod fusion;
 mod hub;
 mod injector;
-pub mod manager;
+mod manager;
 mod pace;
 pub mod risk;
 mod sensor;
 
 use serde::Deserialize;
 
-use self::{agenda::Agenda, faults::Delayed, injector::Injector, manager::Manager, sensor::Sensor};
+use self::{agenda::Agenda, faults::Delayed, injector::Injector, sensor::Sensor};
 pub use self::{
     conditions::{Condition, Probes},
     defects::{Defects, Variant},
     hub::Hub,
+    manager::Manager,
 };
 use crate::domain::{
-    Component, Fault, Input, Observation, Observer, Profiles, Schedule, Scheduled, Seed, Time,
-    Vitals,
+    Component, Fault, Input, Insight, Observation, Observer, Profiles, Schedule, Scheduled, Seed,
+    Time, Vitals,
 };
 
 #[derive(Clone, Debug, Deserialize)]
@@ -32,6 +33,7 @@ pub struct Settings {
     pub sensor_rate: f64,
     pub hub_rate: f64,
     pub max_hub_rate: f64,
+    pub set_point: f64,
     pub drain: f64,
     pub instant_recharge: bool,
     pub events: bool,
@@ -62,6 +64,8 @@ pub struct Blueprint<'a> {
     pub vitals: &'a Vitals,
     pub profiles: &'a Profiles,
     pub seed: Seed,
+    /// How much the adaptation loop shows of itself.
+    pub insight: Option<Insight>,
 }
 
 /// How a component's cycle ended, as it tells the adaptation loop.
@@ -77,7 +81,7 @@ pub struct Bsn {
     sensors: Vec<Sensor>,
     hub: Option<Hub>,
     injector: Option<Injector>,
-    manager: Option<Manager>,
+    pub manager: Option<Manager>,
     /// Of the sensors in their order, then hub, injector and manager.
     agenda: Agenda,
     mutations: Schedule,
@@ -144,7 +148,7 @@ impl Bsn {
                 None => self.run_sensor(part, now, world, probes),
                 Some(0) => self.run_hub(now, world, probes),
                 Some(1) => self.run_injector(),
-                Some(_) => self.run_manager(),
+                Some(_) => self.run_manager(now, world, probes),
             };
             self.agenda.postpone(now + sleep);
         }
@@ -157,6 +161,11 @@ impl Bsn {
             && let Some(sensor) = self.sensors.get_mut(at)
         {
             sensor.set_fault(fault, active);
+        }
+        if let (&Observation::Fault { fault: fault @ Fault::Loop(_), active, .. }, Some(manager)) =
+            (observation, &mut self.manager)
+        {
+            manager.faults.set(fault, active);
         }
         if let Some(hub) = &mut self.hub {
             hub.receive(now, observation);
@@ -216,7 +225,7 @@ impl Bsn {
                 world.observe(now, &reading());
             }
         }
-        self.report(component, cycle.status);
+        self.report(now, component, cycle.status, world);
         cycle.sleep
     }
 
@@ -236,7 +245,7 @@ impl Bsn {
             Some(outcome) => world.observe(now, &outcome),
             None => {}
         }
-        self.report(Component::Hub, tick.status);
+        self.report(now, Component::Hub, tick.status, world);
         tick.sleep
     }
 
@@ -245,14 +254,23 @@ impl Bsn {
         injector.tick(|sensor, noise| self.sensors[sensor].disturb(noise))
     }
 
-    fn run_manager(&mut self) -> Time {
+    fn run_manager(
+        &mut self,
+        now: Time,
+        world: &mut impl Observer,
+        probes: &mut impl Probes,
+    ) -> Time {
         let (Some(manager), Some(hub)) = (&mut self.manager, &mut self.hub) else {
             return Time::NEVER;
         };
-        manager.tick(|component, rate| match component {
-            Component::Sensor(sensor) => self.sensors[sensor].pace.command(rate),
-            Component::Hub => hub.pace.command(rate),
-        })
+        let batteries = self.sensors.iter().map(|sensor| sensor.battery).chain([hub.battery]);
+        manager.model.parts_mut().zip(batteries).for_each(|(part, it)| part.battery = it.level);
+        let (sleep, acted) = manager.tick(now, world, probes);
+        let paces = self.sensors.iter_mut().map(|sensor| &mut sensor.pace).chain([&mut hub.pace]);
+        for (pace, part) in paces.zip(manager.model.parts()).filter(|_| acted) {
+            part.command.inspect(|&rate| pace.command(rate));
+        }
+        sleep
     }
 
     #[cold]
@@ -272,9 +290,16 @@ impl Bsn {
         }
     }
 
-    fn report(&mut self, component: Component, status: Option<Status>) {
+    #[inline(always)]
+    fn report(
+        &mut self,
+        now: Time,
+        component: Component,
+        status: Option<Status>,
+        world: &mut impl Observer,
+    ) {
         if let (Some(manager), Some(status)) = (&mut self.manager, status) {
-            manager.record(component, status);
+            manager.record(now, component, status, world);
         }
     }
 }

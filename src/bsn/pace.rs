@@ -1,5 +1,7 @@
 use crate::domain::Time;
 
+pub const MAX_RATE: f64 = 1000.0;
+
 /// The rate of a component's loop.
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
@@ -11,11 +13,12 @@ pub struct Pace {
 
 impl Pace {
     pub fn new(rate: f64) -> Self {
-        Self { rate, period: Time::from_secs_f64(1.0 / rate), commanded: None }
+        Self { rate, period: Time::from_secs_f64(1.0 / rate.max(0.0)), commanded: None }
     }
 
     pub fn command(&mut self, rate: f64) {
-        self.commanded = Some(rate);
+        // Only a broken loop asks for more, and simulating that could take for ever.
+        self.commanded = Some(rate.min(MAX_RATE));
     }
 
     /// Begins a cycle and returns its length. A component notes its rate before it reads its

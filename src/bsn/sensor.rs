@@ -15,7 +15,7 @@ const SWAPPED_AT: f64 = 5.0;
 #[derive(Clone)]
 pub struct Sensor {
     pub pace: Pace,
-    battery: Battery,
+    pub battery: Battery,
     ranges: Ranges,
     real_risk: RealRisk,
     defects: Defects,

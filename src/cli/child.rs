@@ -22,6 +22,7 @@ pub fn play(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Side>
     let start = start.filter(|_| !layers.session().target.is_simulated());
     let mut run = Command::new(env::current_exe()?);
     run.arg("run").arg("--config").arg(config.path()).arg("--out").arg(out).stdout(Stdio::null());
+    run.args(layers.session().mape.program.iter().flat_map(|command| ["--program", command]));
     let status = run.args(start.into_iter().flat_map(|command| ["--start", command])).status()?;
     ensure!(
         status.code() != Some(Exit::BadInput as i32),

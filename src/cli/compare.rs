@@ -27,6 +27,7 @@ pub struct Compare {
 
 impl Compare {
     pub fn execute(mut self) -> Result<Exit> {
+        ensure!(self.run.program.is_none(), "--program is not for `compare`");
         let options = &mut self.run.options;
         ensure!(options.target.is_none(), "name the targets as A and B, not with --target");
         let target = |side: &PathBuf| side.to_string_lossy().parse::<Target>().ok();

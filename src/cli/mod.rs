@@ -6,6 +6,7 @@ mod compare;
 mod experiment;
 mod generate;
 mod learn;
+mod mape;
 mod mutants;
 #[cfg(feature = "ros2")]
 pub mod node;
@@ -35,6 +36,8 @@ enum Command {
     #[command(subcommand)]
     Suite(suite::Suite),
     Mutants(mutants::Mutants),
+    #[command(subcommand)]
+    Loop(mape::Loop),
     Learn(learn::Learn),
 }
 
@@ -56,6 +59,7 @@ pub fn main() -> ExitCode {
         Command::Generate(generate) => generate.execute(),
         Command::Suite(suite) => suite.execute(),
         Command::Mutants(mutants) => mutants.execute(),
+        Command::Loop(command) => command.execute(),
         Command::Learn(learn) => learn.execute(),
     })
 }

@@ -47,6 +47,9 @@ pub struct Replay {
     /// A shell command that starts the live BSN, afresh for each session
     #[arg(long, value_name = "COMMAND")]
     start: Option<String>,
+    /// For a finding in a program that analyses and plans: its shell command
+    #[arg(long, value_name = "COMMAND")]
+    program: Option<String>,
     /// Make one finding smaller on the target, and write it to shrunk.yaml in the results
     #[arg(long)]
     shrink: bool,
@@ -74,10 +77,12 @@ impl Replay {
         match (&files[..], self.shrink) {
             ([], _) => Err(CouldNotTest("there is no finding to replay".into()).into()),
             ([file], true) => self.shrink(file, &sessions[0]),
-            ([_], false) => {
-                Run { options: Options { out: self.out, ..Options::default() }, start: self.start }
-                    .play(&sessions[0])
+            ([_], false) => Run {
+                options: Options { out: self.out, ..Options::default() },
+                start: self.start,
+                program: None,
             }
+            .play(&sessions[0]),
             (_, true) => anyhow::bail!("--shrink takes one finding"),
             (_, false) => self.play_all(&files, &sessions),
         }
@@ -89,7 +94,8 @@ impl Replay {
             format!("{}: it is no finding: it has no key `finding`", file.display())
         })?;
         let target = self.target.unwrap_or(found.session().target);
-        let layers = finding(Layers::default().target(target)?)?;
+        let layers =
+            finding(Layers::default().with_program(self.program.as_ref()).target(target)?)?;
         let layers = self.config.iter().try_fold(layers, |layers, file| layers.file(file))?;
         let least = if target.is_simulated() { Time::ZERO } else { LIVE_DURATION };
         let duration = self.duration.unwrap_or(layers.session().duration.max(least));
@@ -99,6 +105,9 @@ impl Replay {
         // A mutation is part of the BSN that had the finding, and not of one that the user names.
         if self.target.is_some() {
             given["bsn"] = json!({ "mutations": [] });
+        }
+        if self.program.is_some() {
+            given["loop"] = json!({ "external": true });
         }
         let layers = layers.set(given)?;
         layers.session().check_playable()?;

@@ -1,4 +1,5 @@
 use anyhow::{Result, ensure};
+use serde_json::json;
 
 use super::{options::Options, progress};
 use crate::{
@@ -6,6 +7,7 @@ use crate::{
     exit::Exit,
     interrupt,
     link::process::Started,
+    mape::one_way,
     report::Recorder,
     session::{Embedded, Ending, Layers, Target},
 };
@@ -24,11 +26,16 @@ pub struct Run {
     /// A shell command that starts the live BSN; all that it starts is stopped afterwards
     #[arg(long, value_name = "COMMAND")]
     pub start: Option<String>,
+    /// A shell command that analyses and plans in place of a simulated BSN's own loop
+    #[arg(long, value_name = "COMMAND")]
+    pub program: Option<String>,
 }
 
 impl Run {
     pub fn execute(self) -> Result<Exit> {
-        self.play(&self.options.layers()?)
+        let base = Layers::default().with_program(self.program.as_ref());
+        let base = base.set(json!({ "loop": { "external": self.program.is_some() } }))?;
+        self.play(&self.options.layers_over(&base, None)?)
     }
 
     pub fn play(&self, layers: &Layers) -> Result<Exit> {
@@ -52,9 +59,15 @@ impl Run {
         let mut embedded = Embedded::new(session, &model)?;
         interrupt::catch()?;
         let mut recorder = Recorder::new(layers, Time::ZERO, self.options.outputs(false))?;
+        for test in session.mape.tests.iter().filter(|_| session.mape.watch.is_some()) {
+            one_way::record(test, &one_way::run(test, session, &model)?, &mut recorder.judge);
+        }
         recorder.model = Some(model);
         let bar = progress::bar("Testing", session.duration.nanos());
-        while !interrupt::requested() && embedded.advance(SLICE, session.duration, &mut recorder) {
+        while !interrupt::requested()
+            && embedded.check().is_ok()
+            && embedded.advance(SLICE, session.duration, &mut recorder)
+        {
             recorder.flush_now_and_then()?;
             bar.set_position(embedded.reached.nanos());
         }
@@ -62,7 +75,8 @@ impl Run {
         let reached = embedded.reached;
         recorder.finish(&Ending {
             reached,
-            interrupted: reached < session.duration,
+            interrupted: interrupt::requested() && reached < session.duration,
+            error: embedded.check().err().map(|error| error.to_string()),
             ..Ending::default()
         })
     }

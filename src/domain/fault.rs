@@ -1,7 +1,7 @@
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Component, Level, Observation, State, Time, Vitals};
+use super::{Component, Flaw, Level, Observation, State, Time, Vitals};
 
 /// Something wrong with a sensor, its link or the hub. A scenario injects these as a stimulus,
 /// and a mutant is a correct BSN with one that the tester is not told about.
@@ -45,6 +45,20 @@ pub enum Fault {
     StillFused,
     /// The status at which this level of the hub ends moves up by this much.
     MoveThreshold(Level, f64),
+    Loop(Flaw),
+}
+
+/// As in a scenario, but with no braces: `drained`, or `slow: 3`.
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(
+            &serde_json::json!(self)
+                .to_string()
+                .replace(['{', '}', '"'], "")
+                .replace(':', ": ")
+                .trim_end_matches(".0"),
+        )
+    }
 }
 
 impl Fault {
@@ -87,13 +101,16 @@ impl Scheduled {
         ensure!(sized, "`slow` is at least 1, `drop` from 0 to 1, and `delay` at most an hour");
         let Some(name) = &self.sensor else {
             ensure!(
-                matches!(self.fault, Dead | Drained | Slow(_) | Delay(_) | MoveThreshold(..)),
+                matches!(
+                    self.fault,
+                    Dead | Drained | Slow(_) | Delay(_) | MoveThreshold(..) | Loop(_)
+                ),
                 "this fault needs a `sensor`"
             );
             return Ok(Component::Hub);
         };
         ensure!(
-            !matches!(self.fault, MoveThreshold(..)),
+            !matches!(self.fault, MoveThreshold(..) | Loop(_)),
             "this fault is the hub's, and takes no `sensor`"
         );
         vitals

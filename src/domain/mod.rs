@@ -2,22 +2,28 @@
 
 mod adaptation;
 mod fault;
+mod flaw;
 mod observation;
 mod profile;
 mod random;
 mod ranges;
 mod risk;
+mod runtime_model;
 mod sensor_set;
 mod time;
 mod vital;
 
 pub use adaptation::{Adaptation, Change, Object, OnUnknown, OracleKind, Setup, Trigger};
 pub use fault::{Fault, Schedule, Scheduled};
-pub use observation::{Component, Input, InputSource, Observation, Observer, Outcome};
+pub use flaw::{Access, Edit, Field, Flaw};
+pub use observation::{
+    Component, Input, InputSource, Insight, LoopEvent, Observation, Observer, Outcome,
+};
 pub use profile::{Admission, Profile, Profiles};
 pub use random::{Generator, Seed};
 pub use ranges::{Range, Ranges, State};
 pub use risk::{Label, Labels, Level};
+pub use runtime_model::{Part, RuntimeModel, Step};
 pub use sensor_set::SensorSet;
 pub use time::Time;
 pub use vital::{Noise, Vital, Vitals, Wire};

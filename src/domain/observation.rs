@@ -3,7 +3,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use strum::FromRepr;
 
-use super::{Adaptation, Fault, Level, State, Time};
+use super::{Adaptation, Fault, Level, RuntimeModel, State, Step, Time};
 
 /// One thing that happened in a session. Stimulus, target and judges meet only through these.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,9 +38,48 @@ pub enum Observation {
     },
     Adaptation(Rc<Adaptation>),
     Outcome(Rc<Outcome>),
+    /// Only in a session that watches the BSN's own adaptation loop.
+    Loop(Rc<LoopEvent>),
+}
+
+/// What a BSN's adaptation loop hears and says.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LoopEvent {
+    Cycle {
+        component: Component,
+        success: bool,
+    },
+    /// A target reliability for each sensor, then the hub.
+    Plan(Vec<f64>),
+    Command {
+        component: Component,
+        rate: f64,
+    },
+    /// What it knows after a stage.
+    Model(Step, Rc<RuntimeModel>),
+}
+
+/// How much of an adaptation loop is seen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Insight {
+    /// Its messages.
+    Black,
+    /// Its models too, where it is simulated in this process.
+    Grey,
 }
 
 impl Observation {
+    /// Whether what a BSN says here still holds later, so that a session that begins then needs it.
+    pub fn lasts(&self) -> bool {
+        match self {
+            Self::Loop(event) => matches!(**event, LoopEvent::Plan(_) | LoopEvent::Command { .. }),
+            _ => matches!(self, Self::Switch { .. }),
+        }
+    }
+
     /// Orders the observations of one instant from cause to effect.
     pub fn rank(&self) -> (u8, usize) {
         match *self {
@@ -53,6 +92,7 @@ impl Observation {
             Self::Switch { component: Component::Hub, .. } => (3, 0),
             Self::Adaptation(_) => (4, 0),
             Self::Outcome(_) => (5, 0),
+            Self::Loop(_) => (6, 0),
         }
     }
 }
@@ -80,6 +120,23 @@ impl Observer for Vec<(Time, Observation)> {
 pub enum Component {
     Sensor(usize),
     Hub,
+}
+
+impl Component {
+    /// The sensors in their order, then the hub.
+    pub fn all(sensors: usize) -> impl Iterator<Item = Self> {
+        (0..sensors).map(Self::Sensor).chain([Self::Hub])
+    }
+
+    /// In that order.
+    pub fn position(self, sensors: usize) -> usize {
+        if let Self::Sensor(sensor) = self { sensor } else { sensors }
+    }
+
+    /// As [`Scheduled`](super::Scheduled) names it.
+    pub fn sensor_name(self, vitals: &super::Vitals) -> Option<&String> {
+        vitals.get_index(self.position(vitals.len())).map(|(name, _)| name)
+    }
 }
 
 /// What a sensor tells the hub.

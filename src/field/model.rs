@@ -94,7 +94,7 @@ impl Model {
             format: u32,
         }
         let Versioned { format } = serde_json::from_str(json).context("not a model")?;
-        ensure!(format == Self::FORMAT, "format {format} needs another release of adapta");
+        text::check_format(&format, Self::FORMAT)?;
         let model: Self = text::typed(&mut serde_json::Deserializer::from_str(json))?;
         for (name, profile) in &model.profiles {
             for (vital, chain) in &profile.chains {

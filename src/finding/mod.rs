@@ -5,7 +5,6 @@ mod shrink;
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use strum::VariantArray;
 
 pub use self::{
     reproducer::{Reproducer, passes_when_fixed, reproduce},
@@ -21,10 +20,13 @@ use crate::{
 };
 
 /// One thing that is wrong with the BSN.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub check: Check,
     pub stage: Stage,
+    /// Of the adaptation loop: R-Detect, R-Solution or R-Distribution.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub responsibility: Option<&'static str>,
     /// One sentence: what is wrong, and how often.
     pub message: String,
     pub example: String,
@@ -47,8 +49,8 @@ pub fn findings(session: &Session, judge: &Judge) -> Vec<Finding> {
 
 /// For each check that did not run, the reason.
 pub fn not_run(session: &Session, judge: &Judge) -> IndexMap<Check, &'static str> {
-    let idle = Check::VARIANTS.iter().filter(|&&check| !is_run(session, judge, check));
-    idle.map(|&check| {
+    let idle = session.catalogue().filter(|&check| !is_run(session, judge, check));
+    idle.map(|check| {
         (
             check,
             if session.is_checking(check) { check.describe().1.lack() } else { "it is turned off" },
@@ -83,10 +85,12 @@ impl Finding {
         let below_bar = judge.tally.total().ptcr().is_some_and(|ptcr| ptcr < session.min_pass_rate);
         let counts = session.min_pass_rate == 100.0
             || below_bar && (check.explains_cases() || check == Check::Level)
+            || check.is_of_loop()
             || check == Check::Stall && judge.watchdog.overdue();
         Self {
             check,
             stage,
+            responsibility: check.responsibility(),
             message: format!("{}, {often}.", wrong.replace("{}", &whose)),
             example: evidence.example.clone(),
             sensors,

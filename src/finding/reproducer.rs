@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::shrink;
 use crate::{
     bsn::Variant,
-    domain::{Component, Scheduled, Seed, Time},
+    domain::{Scheduled, Seed, Time},
     field::Model,
     judge::checks::{Check, Evidence, Witness},
     patient::{Kind, Row},
@@ -55,22 +55,33 @@ pub fn reproduce(
     for key in ["name", "min_pass_rate", "accept"] {
         whole.as_object_mut().map(|settings| settings.shift_remove(key));
     }
-    let scenes = |duration, faults| {
-        evidence.witnesses.iter().map(move |witness| (witness, duration, faults))
-    };
+    if let Some(settings) =
+        whole.get_mut("loop").and_then(Value::as_object_mut).filter(|_| check != Check::OneWay)
+    {
+        settings.shift_remove("tests");
+    }
+    // What a loop does depends on its past, and no single scene shows that.
+    let witnesses = if session.mape.watch.is_some() { &[][..] } else { &evidence.witnesses };
+    let scenes =
+        |duration, faults| witnesses.iter().map(move |witness| (witness, duration, faults));
     // Without faults first, since a live BSN may not allow them.
     let scenes =
         scenes(SHORT, false).chain(scenes(SHORT + FAULT, true)).chain(scenes(LONG, false).take(2));
     let Some(model) = model else {
         return Reproducer(
-            evidence
-                .witnesses
+            witnesses
                 .first()
                 .map_or(whole.clone(), |it| scene(&whole, session, it, SHORT + FAULT, true)),
         );
     };
 
-    let mut trials = Trials { check, model, budget: session.duration.max(LEAST_BUDGET), seeds: 3 };
+    let mut trials = Trials {
+        original: session,
+        check,
+        model,
+        budget: session.duration.max(LEAST_BUDGET),
+        seeds: 3,
+    };
     let staged =
         scenes.map(|(witness, duration, faults)| scene(&whole, session, witness, duration, faults));
     let staged: Vec<_> = staged.collect();
@@ -103,11 +114,7 @@ fn scene(
     with_faults: bool,
 ) -> Value {
     let faults = witness.faults.iter().filter(|_| with_faults).map(|&(component, fault)| {
-        let sensor = if let Component::Sensor(it) = component {
-            Some(session.vitals.keys()[it].clone())
-        } else {
-            None
-        };
+        let sensor = component.sensor_name(&session.vitals).cloned();
         Scheduled { fault, sensor, from: HOLD * 2, until: Some(HOLD * 2 + FAULT) }
     });
     let faults: Vec<_> = faults.collect();
@@ -141,6 +148,7 @@ fn scene(
 }
 
 struct Trials<'a> {
+    original: &'a Session,
     check: Check,
     model: &'a Model,
     budget: Time,
@@ -151,9 +159,20 @@ struct Trials<'a> {
 impl Trials<'_> {
     /// The candidate cut off after the finding, if it shows that and a correct BSN passes it.
     fn attempt(&mut self, mut candidate: Value) -> Option<Value> {
-        let layers = Layers::default().set(candidate.clone()).ok()?;
+        let layers = Layers::default()
+            .with_program(self.original.mape.program.as_ref())
+            .set(candidate.clone())
+            .ok()?;
         let mut session = layers.session().clone();
         session.check_playable().ok()?;
+        // Without its program or its rules it would be another loop that fails.
+        let rules =
+            |it: &Session| (self.check == Check::Tester).then_some((it.rules.len(), it.baseline));
+        if session.mape.external != self.original.mape.external
+            || rules(&session) != rules(self.original)
+        {
+            return None;
+        }
         let mut shown = Time::ZERO;
         for other in 0..self.seeds {
             let seed = Seed(session.seed.0.wrapping_add(other));
@@ -162,13 +181,16 @@ impl Trials<'_> {
         session.duration = shown;
         candidate["duration"] = json!(session.duration);
         // A false alarm of the test itself has no correct BSN to pass it.
-        let is_correct =
-            session.target == Target::Sim(Variant::Fixed) && session.bsn.mutations.is_empty();
+        let is_correct = session.target == Target::Sim(Variant::Fixed)
+            && session.bsn.mutations.is_empty()
+            && !session.mape.external
+            || self.check == Check::Tester;
         (is_correct || self.passes_when_fixed(session)).then_some(candidate)
     }
 
     fn passes_when_fixed(&mut self, mut session: Session) -> bool {
         (session.target, session.bsn.mutations) = (Target::Sim(Variant::Fixed), Vec::new());
+        session.mape.external = false;
         self.play(&session) == Some(Err(true))
     }
 
@@ -180,6 +202,7 @@ impl Trials<'_> {
             && !judge.watchdog.overdue()
             && embedded.advance(SLICE, session.duration, &mut judge)
         {}
+        embedded.check().ok()?;
         let reached = embedded.reached;
         judge.close(&mut None);
         self.budget = self.budget - reached;
@@ -195,6 +218,6 @@ fn whole_seconds_past(time: Time) -> Time {
 /// Whether a correct BSN passes a session, as a reproducer's must.
 pub fn passes_when_fixed(session: &Session) -> bool {
     let (Some(check), Ok(model)) = (session.finding, session.load_model()) else { return false };
-    Trials { check, model: &model, budget: Time::NEVER, seeds: 1 }
+    Trials { original: session, check, model: &model, budget: Time::NEVER, seeds: 1 }
         .passes_when_fixed(session.clone())
 }

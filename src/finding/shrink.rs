@@ -65,8 +65,9 @@ fn improve(
         let escaped =
             |key: &String| format!("{place}/{}", key.replace('~', "~0").replace('/', "~1"));
         let children: Vec<_> = match best.pointer(&place) {
-            // A rule or a fault is kept whole or not at all.
+            // A rule, a fault or a property is kept whole or not at all.
             Some(Value::Array(_)) if !place.ends_with("/script") => continue,
+            Some(Value::Object(_)) if place.ends_with("/properties") => continue,
             Some(Value::Array(items)) => {
                 (0..items.len()).map(|position| format!("{place}/{position}")).collect()
             }

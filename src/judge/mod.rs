@@ -1,6 +1,7 @@
 //! Decides which of the hub's outcomes are test cases and whether each passes, and checks the rest.
 
 pub mod checks;
+pub mod corridor;
 mod oracle;
 mod rubric;
 mod strategy;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 
 use self::{
     checks::{Book, Check, Inspector, Need},
+    corridor::Warden,
     strategy::Windows,
 };
 pub use self::{
@@ -88,6 +90,10 @@ pub struct Judge {
     delayed_until: Time,
     values_from: ValueSource,
     pub inspector: Option<Box<Inspector>>,
+    pub warden: Option<Box<Warden>>,
+    /// Whether a single session stands for all seeds.
+    pub is_ensemble: bool,
+    pub ran_one_way: bool,
     pub book: Book,
     pub tally: Tally,
     pub watchdog: Watchdog,
@@ -113,6 +119,9 @@ impl Judge {
             delayed_until: Time::ZERO,
             values_from: ValueSource::Hub,
             inspector: inspector.map(Box::new),
+            warden: None,
+            is_ensemble: false,
+            ran_one_way: false,
             book: Book::new(vitals.len()),
             tally: Tally::default(),
             watchdog: Watchdog::new(settings.patience),
@@ -129,6 +138,10 @@ impl Judge {
     pub fn has(&self, need: Need) -> bool {
         match &self.inspector {
             _ if need == Need::Cases => self.tally.source.is_some(),
+            _ if need == Need::OneWayTests => self.ran_one_way,
+            _ if matches!(need, Need::LoopMessages | Need::Models) => {
+                self.warden.as_ref().is_some_and(|it| it.has(need))
+            }
             Some(inspector) => inspector.has(need),
             None => self.tally.outcomes > 0,
         }
@@ -167,6 +180,9 @@ impl Judge {
         }
         if let Some(inspector) = &mut self.inspector {
             inspector.observe(observation, &self.rubric, &mut self.book);
+        }
+        if let Some(warden) = &mut self.warden {
+            warden.observe(observation, self.rubric.setup, &mut self.book);
         }
         case
     }
@@ -259,6 +275,9 @@ impl Judge {
     /// if the tester's own malformed readings brought the BSN down.
     pub fn close(&mut self, error: &mut Option<String>) {
         error.take_if(|error| self.flag_malformed(|| format!("after one, {error}")));
+        if let Some(warden) = self.warden.as_ref().filter(|_| self.is_ensemble) {
+            warden.close(&mut self.book);
+        }
         if let Some(Silence { from, length }) = self.watchdog.stall() {
             let example = || format!("no outcome for {:.0} s", length.secs());
             let crashed = self.watchdog.overdue() && self.flag_malformed(example);

@@ -6,7 +6,7 @@ use std::{
     ops::ControlFlow,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use mcap::{
     records::{Metadata, Record},
     sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions},
@@ -42,7 +42,7 @@ pub fn beginning(input: impl BufRead) -> Result<Option<Beginning>> {
         _ => Ok(ControlFlow::Break(())),
     })?;
     if let Some(Beginning { format, .. }) = found {
-        ensure!(format == Beginning::FORMAT, "format {format} needs another release of adapta");
+        crate::text::check_format(&format, Beginning::FORMAT)?;
     }
     Ok(found)
 }

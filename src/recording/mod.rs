@@ -4,6 +4,7 @@ mod hub_log;
 mod mcap;
 mod ros1_bag;
 mod survey;
+mod trace;
 mod traffic;
 mod writer;
 
@@ -54,6 +55,9 @@ impl<F: FnMut(Time, &Observation) -> ControlFlow<()>> Listener for F {}
 
 /// None unless the file is a recording of adapta's own.
 pub fn beginning(path: &Path) -> Result<Option<Beginning>> {
+    if path.is_dir() {
+        return Ok(None);
+    }
     let read = || {
         let mut input = open(path, &ProgressBar::hidden())?;
         if input.fill_buf()?.starts_with(::mcap::MAGIC) { mcap::beginning(input) } else { Ok(None) }
@@ -70,6 +74,9 @@ pub fn play(
 ) -> Result<About> {
     let mut about = About::default();
     let play = || {
+        if path.is_dir() {
+            return trace::play(path, session, progress, listener);
+        }
         let mut input = open(path, progress)?;
         match input.fill_buf()? {
             start if start.starts_with(::mcap::MAGIC) => {

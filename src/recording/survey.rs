@@ -34,6 +34,9 @@ impl Survey {
                         survey.labelled = survey.labelled | Labels::of(&outcome.fused).known();
                         outcomes += 1;
                     }
+                    Observation::Loop(_) if session.mape.watch.is_some() => {
+                        outcomes = outcomes.max(1)
+                    }
                     _ => {}
                 }
                 if outcomes < OUTCOMES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
@@ -50,11 +50,7 @@ impl Side {
             timeline: read(&folder.join(Timeline::FILE))?,
             ..read(&folder.join("summary.json"))?
         };
-        ensure!(
-            side.format == Summary::FORMAT,
-            "format {} needs another release of adapta",
-            side.format
-        );
+        crate::text::check_format(&side.format, Summary::FORMAT)?;
         side.timeline.check().context(Timeline::FILE)?;
         Ok(side)
     }
@@ -134,7 +130,7 @@ pub fn write_comparison(folder: &Folder, sides: [&Side; 2]) -> Result<()> {
         "format": Summary::FORMAT, "targets": targets, "simulated_seconds": seconds,
         "first_apart_seconds": first, "apart_percent": share, "measures": measures,
     }))?;
-    print_tables(&headline, &grids, folder);
+    print_tables(&headline, &[], &grids, folder);
     Ok(())
 }
 

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use strum::VariantArray;
 
 use super::{Summary, Verdict};
-use crate::{judge::checks::Check, study::Results};
+use crate::{finding::Finding, judge::checks::Check, study::Results};
 
 /// One test case.
 pub struct Line(TestCase);
@@ -32,6 +31,29 @@ impl Line {
         Self::with_message(name, TestCaseStatus::non_success(kind), reason)
     }
 
+    pub fn of_check(check: Check, findings: &[Finding], not_run: Option<&str>) -> Self {
+        let name = format!("{}: {check}", check.describe().0);
+        let finding = findings.iter().find(|finding| finding.check == check);
+        let told = finding
+            .map(|it| format!("{} For example, {}. Replay {}", it.message, it.example, it.replay))
+            .unwrap_or_default();
+        match (finding, not_run) {
+            (Some(finding), _) if finding.fails => Self::of_verdict(&name, Verdict::Failed, &told),
+            (Some(finding), _) if finding.accepted => {
+                Self::skipped(&name, &format!("accepted. {told}"))
+            }
+            (_, Some(reason)) => Self::skipped(&name, &format!("not run: {reason}")),
+            _ => Self::passed(&name, told),
+        }
+    }
+
+    pub fn of_mutant(name: &str, caught_by: Option<Check>) -> Self {
+        caught_by.map_or_else(
+            || Self::skipped(name, "not caught"),
+            |check| Self::passed(name, format!("caught by {check}")),
+        )
+    }
+
     fn with_message(name: &str, mut status: TestCaseStatus, message: &str) -> Self {
         status.set_message(message);
         Self(TestCase::new(name, status))
@@ -40,21 +62,10 @@ impl Line {
 
 /// A case for each check, and one for the session itself.
 pub fn of_session(summary: &Summary) -> Result<String> {
-    let checks = Check::VARIANTS.iter().map(|&check| {
-        let name = format!("{}: {check}", check.describe().0);
-        let finding = summary.findings.iter().find(|finding| finding.check == check);
-        let told = finding
-            .map(|it| format!("{} For example, {}. Replay {}", it.message, it.example, it.replay))
-            .unwrap_or_default();
-        match (finding, summary.checks_not_run.get(&check)) {
-            (Some(finding), _) if finding.fails => Line::of_verdict(&name, Verdict::Failed, &told),
-            (Some(finding), _) if finding.accepted => {
-                Line::skipped(&name, &format!("accepted. {told}"))
-            }
-            (_, Some(reason)) => Line::skipped(&name, &format!("not run: {reason}")),
-            _ => Line::passed(&name, told),
-        }
-    });
+    let of_check = |&check| {
+        Line::of_check(check, &summary.findings, summary.checks_not_run.get(&check).copied())
+    };
+    let checks = summary.checks.iter().map(of_check);
     let tested = if summary.verdict == Verdict::CouldNotTest {
         Verdict::CouldNotTest
     } else {

@@ -1,8 +1,11 @@
 //! What a command leaves behind: its folder, its pages, and its summary in the terminal.
 
 mod comparison;
+mod fault_tree;
+mod findings;
 mod folder;
 mod junit;
+pub mod loops;
 mod mutants;
 mod overview;
 mod page;
@@ -16,6 +19,7 @@ mod terminal;
 mod timeline;
 
 pub use comparison::{Side, write_comparison};
+pub use findings::write_findings;
 pub use folder::{Folder, write_whole};
 pub use mutants::mutants;
 pub use overview::Overview;

@@ -77,13 +77,19 @@ pub fn mutants(seed: Seed, ways: &[Way], fates: &[Fate]) -> Overview {
 
     let caught = scored.len() - survivors.len();
     let headline = format!("{first} catches {caught} of {} mutants", scored.len());
-    let lines = scored.iter().map(|fate| match fate.caught[first] {
-        Some(catch) => Line::passed(&fate.mutant.name, format!("caught by {}", catch.check)),
-        None => Line::skipped(&fate.mutant.name, "not caught"),
-    });
+    let lines = scored
+        .iter()
+        .map(|it| Line::of_mutant(&it.mutant.name, it.caught[first].map(|it| it.check)));
     let summary = json!({
         "seed": seed, "mutants": scored.len(), "caught": caught, "equivalent": equivalent.len(),
         "ways": scores, "fates": fates,
     });
-    Overview { command: "mutants", headline, grids, cases: lines.collect(), summary }
+    Overview {
+        command: "mutants",
+        headline,
+        grids,
+        cases: lines.collect(),
+        summary,
+        ..Overview::default()
+    }
 }

@@ -7,16 +7,21 @@ use serde_json::{Value, json};
 
 use super::{
     Folder, Summary,
+    fault_tree::FaultTree,
     junit::{self, Line},
     page,
     terminal::{Grid, print_tables},
 };
 
+use crate::finding::Finding;
+
 #[derive(Default)]
 pub struct Overview {
     pub command: &'static str,
     pub headline: String,
+    pub findings: Vec<Finding>,
     pub grids: Vec<Grid>,
+    pub trees: Vec<FaultTree>,
     pub cases: Vec<Line>,
     /// All of `summary.json` but its format and the wall time.
     pub summary: Value,
@@ -25,14 +30,14 @@ pub struct Overview {
 impl Overview {
     pub fn write(self, folder: &Folder, wall: Duration) -> Result<()> {
         let seconds = wall.as_secs_f64();
-        folder.write("report.html", &page::tables_page(&self.headline, &self.grids)?)?;
+        folder.write("report.html", &page::overview_page(&self)?)?;
         folder.write("junit.xml", &junit::report(self.command, seconds, self.cases)?)?;
         let mut summary = json!({ "format": Summary::FORMAT, "wall_seconds": seconds });
         for (key, value) in self.summary.as_object().into_iter().flatten() {
             summary[key] = value.clone();
         }
         folder.write_summary(&summary)?;
-        print_tables(&self.headline, &self.grids, folder);
+        print_tables(&self.headline, &self.findings, &self.grids, folder);
         Ok(())
     }
 }

@@ -12,6 +12,7 @@ use super::{
     tables::Table,
     terminal,
     timeline::Timeline,
+    write_findings,
 };
 use crate::{
     domain::{Adaptation, Observation, Observer, Time},
@@ -162,29 +163,13 @@ impl Recorder {
             .try_for_each(|it| it.flush(&self.folder))
     }
 
-    /// A reproducer for each, and a file that accepts them all.
     fn write_findings(&self, findings: &[Finding]) -> Result<()> {
-        let (evidence, folder, layers) = (&self.judge.book.evidence, &self.folder, &self.layers);
+        let (evidence, layers) = (&self.judge.book.evidence, &self.layers);
         let model = self.model.as_ref().filter(|_| self.session.finding.is_none());
-        folder.writing("findings", std::fs::create_dir(folder.path.join("findings")))?;
-        findings.par_iter().try_for_each(|it| {
-            folder.write(
-                &it.replay,
-                &finding::reproduce(it.check, &evidence[&it.check], layers, model)
-                    .to_yaml(&it.message)?,
-            )
-        })?;
-        if findings.is_empty() {
-            return Ok(());
-        }
-        let known: indexmap::IndexMap<_, _> =
-            findings.iter().map(|it| (it.check, &it.sensors)).collect();
-        folder.write(
-            "accept.yaml",
-            &serde_saphyr::to_string(
-                &serde_json::json!({ "format": Session::FORMAT, "accept": known }),
-            )?,
-        )
+        let reproduce = |it: &Finding| {
+            (it.clone(), finding::reproduce(it.check, &evidence[&it.check], layers, model))
+        };
+        write_findings(&self.folder, &findings.par_iter().map(reproduce).collect::<Vec<_>>())
     }
 
     /// Completes the folder, and tells the user.

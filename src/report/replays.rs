@@ -28,5 +28,15 @@ pub fn replays(replays: &[(String, Side)]) -> (Overview, Verdict) {
         .map(|(file, it)| json!({ "file": file, "verdict": it.verdict, "reason": it.reason }))
         .collect();
     let summary = json!({ "verdict": verdict, "reason": headline, "replays": listed });
-    (Overview { command: "replay", headline, grids, cases: lines.collect(), summary }, verdict)
+    (
+        Overview {
+            command: "replay",
+            headline,
+            grids,
+            cases: lines.collect(),
+            summary,
+            ..Overview::default()
+        },
+        verdict,
+    )
 }

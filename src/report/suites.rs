@@ -35,6 +35,7 @@ pub fn coverage(session: &Session, covered: &Coverage, reachable: &Coverage) -> 
             "seed": session.seed, "covered": covered, "reachable": reachable,
             "simulated_seconds": session.duration.secs(), "uncovered": uncovered, "unreachable": unreachable,
         }),
+        ..Overview::default()
     }
 }
 
@@ -66,5 +67,6 @@ pub fn contest(session: &Session, entries: &[Entry], budget: Budget, reachable: 
             .map(|it| Line::passed(&it.strategy, percent(mean(it)) + " %"))
             .collect(),
         summary: json!({ "seed": session.seed, "reachable": reachable, "rows_played": played, "strategies": entries }),
+        ..Overview::default()
     }
 }

@@ -10,7 +10,8 @@ use crate::{
     finding::{self, Finding},
     judge::{
         Count, Judge, Rate,
-        checks::{Alarms, Check},
+        checks::{Alarms, Check, Need},
+        corridor::Margin,
     },
     session::{Attach, Ending, Session},
     text::count,
@@ -62,7 +63,12 @@ pub struct Summary {
     pub lost_messages: u64,
     /// Against what the patient really was.
     pub alarms: Option<Alarms>,
+    /// Of the properties of an adaptation loop.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub margins: Vec<Margin>,
     pub findings: Vec<Finding>,
+    #[serde(skip)]
+    pub checks: Vec<Check>,
     pub checks_not_run: IndexMap<Check, &'static str>,
     /// The scenario's faults that the tester could not cause from where it was attached.
     pub faults_not_injected: Vec<Scheduled>,
@@ -118,7 +124,9 @@ impl Summary {
             interrupted: ending.interrupted,
             lost_messages: ending.lost_messages,
             alarms: judge.inspector.as_ref().and_then(|inspector| inspector.alarms()),
+            margins: judge.warden.iter().flat_map(|warden| warden.margins()).collect(),
             findings,
+            checks: session.catalogue().collect(),
             checks_not_run: finding::not_run(session, judge),
             faults_not_injected: session
                 .faults
@@ -169,6 +177,12 @@ fn decide(
     match total.ptcr() {
         _ if ending.interrupted => {
             (Verdict::CouldNotTest, format!("interrupted after {}", whole_seconds(ending.reached)))
+        }
+        _ if session.mape.watch.is_some() && !judge.has(Need::LoopMessages) => {
+            (Verdict::CouldNotTest, Need::LoopMessages.lack().into())
+        }
+        _ if session.mape.watch.is_some() => {
+            (Verdict::Passed, "there is no new finding in the loop".into())
         }
         None if judge.tally.outcomes == 0 => {
             (Verdict::CouldNotTest, "the hub gave no outcome".into())

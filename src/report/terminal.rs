@@ -4,13 +4,12 @@ use std::{fmt, path::Path};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use strum::VariantArray;
 
 use super::{Folder, Summary, Verdict, summary::whole_seconds};
 use crate::{
     domain::{InputSource, Time, Vitals},
     field::{LeftOut, Model, Omissions},
-    judge::checks::Check,
+    finding::Finding,
     patient::Scores,
     session::Attach,
     text::{count, list},
@@ -24,6 +23,8 @@ pub struct Grid {
     title: String,
     header: Vec<String>,
     rows: Vec<Vec<String>>,
+    /// For each column, whether it is aligned to the right.
+    figures: Vec<bool>,
 }
 
 impl Grid {
@@ -32,11 +33,14 @@ impl Grid {
         header: impl IntoIterator<Item = &'a str>,
         rows: impl Iterator<Item = Vec<String>>,
     ) -> Self {
-        Self {
-            title: title.into(),
-            header: header.into_iter().map(Into::into).collect(),
-            rows: rows.collect(),
-        }
+        let (header, rows): (Vec<_>, Vec<_>) =
+            (header.into_iter().map(Into::into).collect(), rows.collect());
+        let is_figure = |cell: &String| {
+            cell != "-" && cell.starts_with(|it: char| it.is_ascii_digit() || "+-<".contains(it))
+        };
+        let figures =
+            (0..header.len()).map(|at| at > 0 && rows.iter().any(|row| is_figure(&row[at])));
+        Self { title: title.into(), figures: figures.collect(), header, rows }
     }
 }
 
@@ -48,21 +52,26 @@ impl fmt::Display for Grid {
         let widths: Vec<_> = (0..self.header.len()).map(width).collect();
         writeln!(f, "{BOLD}{}{BOLD:#}\n", self.title)?;
         for line in lines() {
-            for (column, (cell, &width)) in line.iter().zip(&widths).enumerate() {
-                if column == 0 {
-                    write!(f, "  {cell:<width$}")?
-                } else {
-                    write!(f, "   {cell:>width$}")?
-                }
-            }
-            writeln!(f)?;
+            let cells =
+                line.iter().zip(&widths).zip(&self.figures).map(|((cell, &width), &right)| {
+                    if right { format!("{cell:>width$}") } else { format!("{cell:<width$}") }
+                });
+            writeln!(f, "  {}", cells.collect::<Vec<_>>().join("   ").trim_end())?;
         }
         Ok(())
     }
 }
 
-pub fn print_tables(headline: &str, grids: &[Grid], folder: &Folder) {
+pub fn print_tables(headline: &str, findings: &[Finding], grids: &[Grid], folder: &Folder) {
     anstream::println!("{BOLD}{headline}{BOLD:#}\n");
+    findings.iter().for_each(|finding| anstream::print!("{}", describe_finding(finding)));
+    if let Some(first) = findings.first() {
+        anstream::println!(
+            "\n  {BOLD}{:<12}{BOLD:#}adapta replay {}\n",
+            "Replay",
+            folder.path.join(&first.replay).display()
+        );
+    }
     grids.iter().filter(|grid| !grid.rows.is_empty()).for_each(|grid| anstream::println!("{grid}"));
     anstream::println!("Report: {}", folder.path.join("report.html").display());
 }
@@ -75,12 +84,7 @@ pub fn describe_session(summary: &Summary, folder: &Path) -> String {
     };
     let style = colour.on_default().bold();
     let mut page = format!("{style}{word}{style:#}  {}\n\n", summary.reason);
-    for finding in &summary.findings {
-        let (stage, state) =
-            (finding.stage.to_string(), if finding.accepted { " (accepted)" } else { "" });
-        page +=
-            &format!("  {BOLD}{stage:<12}{BOLD:#}{} [{}]{state}\n", finding.message, finding.check);
-    }
+    page.extend(summary.findings.iter().map(describe_finding));
     if let [only] = &summary.findings[..] {
         page += &format!("  {BOLD}{:<12}{BOLD:#}{}\n", "Example", only.example);
     }
@@ -96,6 +100,14 @@ pub fn describe_session(summary: &Summary, folder: &Path) -> String {
         page += &format!("  {BOLD}{label:<12}{BOLD:#}{text}\n");
     }
     page
+}
+
+fn describe_finding(finding: &Finding) -> String {
+    let (stage, state) =
+        (finding.stage.to_string(), if finding.accepted { " (accepted)" } else { "" });
+    let labels =
+        list([finding.check.to_string()].into_iter().chain(finding.responsibility.map(Into::into)));
+    format!("  {BOLD}{stage:<12}{BOLD:#}{} [{labels}]{state}\n", finding.message)
 }
 
 /// The gist of a session, as labels with a line each.
@@ -144,16 +156,18 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
             ),
         );
     }
+    let margins =
+        summary.margins.iter().filter_map(|it| Some(format!("{} {:+.2}", it.property, it.margin?)));
+    if !summary.margins.is_empty() {
+        line("Margins", list(margins));
+    }
     let idle = summary.checks_not_run.len();
-    line("Checks", format!("{} ran, {idle} did not", Check::VARIANTS.len() - idle));
+    line("Checks", format!("{} ran, {idle} did not", summary.checks.len() - idle));
     if !summary.faults_not_injected.is_empty() {
-        let faults = summary.faults_not_injected.iter().map(|it| {
-            format!(
-                "{} of {}",
-                serde_json::json!(it.fault),
-                it.sensor.as_deref().unwrap_or("the hub")
-            )
-        });
+        let faults = summary
+            .faults_not_injected
+            .iter()
+            .map(|it| format!("{} of {}", it.fault, it.sensor.as_deref().unwrap_or("the hub")));
         line("Faults", format!("not injected from here: {}", list(faults)));
     }
     if !summary.baseline {

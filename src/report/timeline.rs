@@ -171,11 +171,7 @@ impl Timeline {
 impl Timeline {
     /// Fails unless a stored timeline can answer them.
     pub fn check(&self) -> Result<()> {
-        ensure!(
-            self.format == Self::FORMAT,
-            "format {} needs another release of adapta",
-            self.format
-        );
+        crate::text::check_format(&self.format, Self::FORMAT)?;
         let mut lengths =
             self.bins.iter().map(|bin| bin.readings.len()).chain([self.seconds_off.len()]);
         ensure!(

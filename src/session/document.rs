@@ -3,8 +3,9 @@ use std::{collections::BTreeMap, path::PathBuf, rc::Rc};
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use serde::Deserialize;
+use strum::VariantArray;
 
-use super::{Attach, Link, Target};
+use super::{Attach, Link, LoopSettings, Target};
 use crate::{
     adapt::{Action, Adapter, Rule, When},
     bsn::{self, Blueprint, Parts, Variant, fusion},
@@ -13,6 +14,7 @@ use crate::{
     judge::{
         self, Judge, Oracles,
         checks::{self, Check, Inspector},
+        corridor::Warden,
     },
     patient::{self, Episode, Kind, Origin, Patient, Probe, Script, Steering},
     text,
@@ -51,6 +53,8 @@ pub struct Session {
     pub test: judge::Settings,
     pub oracles: Oracles,
     pub rules: Vec<Rule>,
+    #[serde(rename = "loop")]
+    pub mape: LoopSettings,
     pub link: Link,
 }
 
@@ -118,6 +122,11 @@ impl Session {
         }
     }
 
+    /// Those that can apply: the loop's only where it is watched.
+    pub fn catalogue(&self) -> impl Iterator<Item = Check> {
+        Check::VARIANTS.iter().copied().filter(|it| !it.is_of_loop() || self.mape.watch.is_some())
+    }
+
     pub fn is_checking(&self, check: Check) -> bool {
         self.finding.map_or(self.checks.is_on(check), |only| only == check)
     }
@@ -160,7 +169,13 @@ impl Session {
 
     pub fn blueprint(&self) -> Blueprint<'_> {
         let seed = self.seed.named("bsn");
-        Blueprint { settings: &self.bsn, vitals: &self.vitals, profiles: &self.profiles, seed }
+        Blueprint {
+            settings: &self.bsn,
+            vitals: &self.vitals,
+            profiles: &self.profiles,
+            seed,
+            insight: self.mape.watch,
+        }
     }
 
     pub fn adapter(&self) -> Adapter {
@@ -173,7 +188,16 @@ impl Session {
         let inspector = (self.checks.any_of_stages() || self.finding.is_some()).then(|| {
             Inspector::new(self.checks.tolerances, self.test.silence, &self.vitals, own_sensors)
         });
-        Judge::new(&self.test, &self.oracles, &self.vitals, settle, inspector)
+        let mut judge = Judge::new(&self.test, &self.oracles, &self.vitals, settle, inspector);
+        judge.is_ensemble = self.finding == Some(Check::Ensemble);
+        judge.warden = self.mape.watch.map(|_| {
+            let (rules, rates) = (
+                (self.mape.corridor, &self.mape.properties),
+                [self.bsn.sensor_rate, self.bsn.hub_rate],
+            );
+            Box::new(Warden::new(rules, rates, self.test.silence, &self.vitals, &self.profiles))
+        });
+        judge
     }
 
     pub fn profile_index(&self, name: &str) -> Result<usize> {
@@ -207,6 +231,15 @@ impl Session {
         within("bsn.sensor_rate", self.bsn.sensor_rate, RATES)?;
         within("bsn.hub_rate", self.bsn.hub_rate, RATES)?;
         within("bsn.max_hub_rate", self.bsn.max_hub_rate, RATES)?;
+        within("bsn.set_point", self.bsn.set_point, 0.01..=1.0)?;
+        long_enough("loop.timeout", self.mape.timeout)?;
+        long_enough("loop.corridor.window", self.mape.corridor.window)?;
+        for (name, property) in &self.mape.properties {
+            ensure!(
+                property.at_least.or(property.at_most).is_some(),
+                "loop.properties.{name}: it needs `at_least` or `at_most`"
+            );
+        }
         within("bsn.drain", self.bsn.drain, 0.0..=100.0)?;
         within("test.tolerance", self.test.tolerance as f64, 0.0..=3.0)?;
         long_enough("patient.hour", self.patient.hour)?;
@@ -261,6 +294,14 @@ impl Session {
                 fault.component(&self.vitals).with_context(|| format!("{key}[{position}]"))?;
             }
         }
+        ensure!(
+            !self.mape.external || self.mape.program.is_some(),
+            "the loop under test is a program; name it with --program"
+        );
+        ensure!(
+            !self.mape.external || self.target.is_simulated(),
+            "a program needs a simulated --target to act on"
+        );
         let foreign = matches!(self.target, Target::Bsn2 | Target::Ros1);
         ensure!(
             !foreign || !self.link.use_sim_time,

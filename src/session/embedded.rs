@@ -1,10 +1,10 @@
 use anyhow::{Result, bail};
 
-use super::{Attach, Session, Target};
+use super::{Attach, Program, Session, Target};
 use crate::{
     adapt::Adapter,
     bsn::{Bsn, Parts, Probes, Surroundings},
-    domain::{Observation, Observer, Time},
+    domain::{Insight, Observation, Observer, Time},
     field::Model,
     patient::{Patient, STEERING_DELAY},
 };
@@ -69,7 +69,8 @@ impl<O: Observer> Surroundings for Bedside<'_, O> {
 /// A whole session against a simulated BSN, in one thread.
 pub struct Embedded {
     pub stage: Stage,
-    adapter: Adapter,
+    pub adapter: Adapter,
+    pub program: Option<Program>,
     pub reached: Time,
 }
 
@@ -86,17 +87,26 @@ impl Embedded {
             Attach::Sensors => Parts::SensorsAndHub(variant),
         };
         let stage = Stage { patient: session.patient(model)?, bsn: session.bsn(parts)? };
-        Ok(Self { stage, adapter: session.adapter(), reached: Time::ZERO })
+        let command = session.mape.program.as_ref().filter(|_| session.mape.external);
+        let insight = session.mape.watch.unwrap_or(Insight::Grey);
+        let program =
+            command.map(|it| Program::start(it, insight, session.mape.timeout)).transpose()?;
+        Ok(Self { stage, adapter: session.adapter(), program, reached: Time::ZERO })
     }
 
     /// Gives the observer everything that happens before `end`, adaptations included.
     pub fn run_until(&mut self, end: Time, observer: &mut impl Observer) {
-        if self.stage.patient.is_steerable() {
-            self.steer_until(end, observer);
+        if self.stage.patient.is_steerable() || self.program.is_some() {
+            self.step_until(end, observer);
         } else {
             self.stage.run_until(end, &mut self.adapter.before(observer));
         }
         self.reached = end;
+    }
+
+    /// Fails if the user's program has.
+    pub fn check(&self) -> Result<()> {
+        self.program.as_ref().map_or(Ok(()), Program::check)
     }
 
     /// Plays a slice more. Returns false, and plays nothing, once `end` was reached.
@@ -110,11 +120,20 @@ impl Embedded {
 
     /// Goes in steps so short that the patient hears of each adaptation before it takes effect.
     #[cold]
-    fn steer_until(&mut self, end: Time, observer: &mut impl Observer) {
+    fn step_until(&mut self, end: Time, observer: &mut impl Observer) {
         let mut happened = Vec::new();
         while self.reached < end {
             self.reached = end.min(self.reached + STEERING_DELAY / 2);
-            self.stage.run_until(self.reached, &mut self.adapter.before(&mut happened));
+            let (end, mut tester) = (self.reached, self.adapter.before(&mut happened));
+            match &mut self.program {
+                Some(program) => self.stage.run_probed(end, &mut tester, program),
+                None => self.stage.run_until(end, &mut tester),
+            }
+            drop(tester);
+            // What a BSN does with no loop is no finding.
+            if self.check().is_err() {
+                return;
+            }
             for (now, observation) in happened.drain(..) {
                 self.stage.patient.follow(now, &observation);
                 observer.observe(now, &observation);

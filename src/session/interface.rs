@@ -16,6 +16,16 @@ pub struct Link {
     pub reading: ReadingMessage,
     pub outcome: OutcomeMessage,
     pub event: Option<EventMessage>,
+    pub status: LoopMessage,
+    pub strategy: LoopMessage,
+    pub command: LoopMessage,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LoopMessage {
+    pub topic: String,
+    pub r#type: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]

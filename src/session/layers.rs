@@ -7,12 +7,13 @@ use super::{Session, Target};
 use crate::{domain::Seed, text};
 
 const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
-const SCENARIOS: [(&str, &str); 6] = [
+const SCENARIOS: [(&str, &str); 7] = [
     ("s1", include_str!("../../config/scenarios/s1.yaml")),
     ("s2", include_str!("../../config/scenarios/s2.yaml")),
     ("s3", include_str!("../../config/scenarios/s3.yaml")),
     ("full", include_str!("../../config/scenarios/full.yaml")),
     ("probe", include_str!("../../config/scenarios/probe.yaml")),
+    ("loop", include_str!("../../config/scenarios/loop.yaml")),
     ("malformed", include_str!("../../config/scenarios/malformed.yaml")),
 ];
 
@@ -90,11 +91,19 @@ impl Layers {
 
     pub fn set(mut self, layer: Value) -> Result<Self> {
         if let Some(format) = layer.get("format") {
-            ensure!(*format == Session::FORMAT, "format {format} needs another release of adapta");
+            text::check_format(format, Session::FORMAT)?;
         }
         merge(&mut self.merged, layer, "")?;
+        let program = self.session.mape.program.take();
         self.session = resolve(&self.merged)?;
+        self.session.mape.program = program;
         Ok(self)
+    }
+
+    /// Names the program that analyses and plans, where the settings say that one does.
+    pub fn with_program(mut self, program: Option<&String>) -> Self {
+        self.session.mape.program = program.cloned();
+        self
     }
 
     pub fn session(&self) -> &Session {
@@ -142,7 +151,8 @@ fn resolve(merged: &Value) -> Result<Session> {
     Ok(session)
 }
 
-fn merge(base: &mut Value, layer: Value, place: &str) -> Result<()> {
+/// Lays one document over another. `place` begins the keys in an error.
+pub fn merge(base: &mut Value, layer: Value, place: &str) -> Result<()> {
     match (base, layer) {
         (Value::Object(base), Value::Object(layer)) => {
             for (key, value) in layer {

@@ -5,11 +5,15 @@ mod embedded;
 mod ending;
 mod interface;
 mod layers;
+mod loop_settings;
+mod program;
 mod target;
 
 pub use document::{Session, SuiteSettings};
 pub use embedded::{Embedded, Stage};
 pub use ending::Ending;
 pub use interface::{EventMessage, Link, OutcomeMessage, ReadingMessage};
-pub use layers::{Layers, remove_nulls};
+pub use layers::{Layers, merge, remove_nulls};
+pub use loop_settings::{Faults, Fragment, LoopSettings, OneWay, Whose};
+pub use program::Program;
 pub use target::{Attach, Target};

@@ -114,6 +114,8 @@ impl Coverage {
 }
 
 impl Probes for Coverage {
+    const ON: bool = true;
+
     fn probe(&mut self, of: Component, condition: Condition, outcome: bool) -> bool {
         let component = if let Component::Sensor(sensor) = of { sensor + 1 } else { 0 };
         self.0[component * Condition::VARIANTS.len() + condition as usize] |=

@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::{
     Place, Row, Spot, Suite,
     covering::{Point, Space},
-    file::{FAULT, NO_FAULT, PLACE, spell},
+    file::{FAULT, NO_FAULT, PLACE},
 };
 use crate::{
     domain::{Fault, Generator, State},
@@ -111,7 +111,7 @@ impl Factor {
             }
             Self::Fault(faults) => (
                 format!("{vital} {FAULT}"),
-                faults.iter().map(|it| it.map_or(NO_FAULT.into(), spell)).collect(),
+                faults.iter().map(|it| it.map_or(NO_FAULT.into(), |it| it.to_string())).collect(),
             ),
         }
     }

@@ -57,7 +57,9 @@ impl Column {
                 Spot::State(_, place) => place.to_string(),
                 Spot::Exactly(_) => Place::Middle.to_string(),
             },
-            Self::Fault(vital) => row.cells[vital].fault.map_or(NO_FAULT.into(), spell),
+            Self::Fault(vital) => {
+                row.cells[vital].fault.map_or(NO_FAULT.into(), |it| it.to_string())
+            }
             Self::Hold => row.hold.iter().join(""),
             Self::Note => String::new(),
         }
@@ -150,11 +152,6 @@ fn spot(cell: &str, vital: &Vital) -> Result<Spot> {
         (_, Some(value)) => Ok(Spot::Exactly(value)),
         _ => bail!("`{cell}` is neither a number nor one of {}", text::list(vital.ranges.states())),
     }
-}
-
-/// As in a scenario, but with no braces: `drained`, or `slow: 3`.
-pub fn spell(fault: Fault) -> String {
-    serde_json::json!(fault).to_string().replace(['{', '}', '"'], "").replace(':', ": ")
 }
 
 fn fault(cell: &str) -> Result<Fault> {

@@ -4,7 +4,9 @@ use std::{collections::HashMap, rc::Rc};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use strum::VariantArray;
 
+use super::loop_text::{self, LoopTopic};
 use crate::{
     bsn::risk::correct_risk,
     domain::{Component, Fault, Input, InputSource, Level, Observation, Outcome, Ranges, Wire},
@@ -20,6 +22,7 @@ pub enum Topic {
     Reading(usize),
     Event,
     Outcome,
+    Loop(LoopTopic),
 }
 
 /// The names of the value, the risk and the battery of one input.
@@ -28,6 +31,7 @@ type InputFields = [Option<String>; 3];
 pub struct Codec {
     link: Link,
     sensors: Vec<Sensor>,
+    watches_loop: bool,
     /// What each component's latest event said, since some BSNs repeat it as a heartbeat.
     switches: HashMap<Component, bool>,
 }
@@ -55,7 +59,12 @@ impl Codec {
                 wire,
             }
         });
-        Self { link: session.link.clone(), sensors: sensors.collect(), switches: HashMap::new() }
+        Self {
+            link: session.link.clone(),
+            watches_loop: session.mape.watch.is_some() && session.link.event.is_some(),
+            sensors: sensors.collect(),
+            switches: HashMap::new(),
+        }
     }
 
     /// The topics of the sensors, with that of the events if the BSN has one.
@@ -65,13 +74,23 @@ impl Codec {
     }
 
     pub fn topics(&self) -> Vec<Topic> {
-        [self.sensor_topics(), vec![Topic::Outcome]].concat()
+        let of_loop =
+            LoopTopic::VARIANTS.iter().filter(|_| self.watches_loop).map(|&it| Topic::Loop(it));
+        self.sensor_topics().into_iter().chain([Topic::Outcome]).chain(of_loop).collect()
+    }
+
+    pub fn topic_of_type(&self, name: &str) -> Option<Topic> {
+        self.sensors.iter().position(|sensor| sensor.wire.r#type == name).map(Topic::Reading)
     }
 
     /// A topic's name and message type.
     pub fn address(&self, topic: Topic) -> (&str, &str) {
-        let Link { reading, outcome, event, .. } = &self.link;
+        let Link { reading, outcome, event, status, strategy, command, .. } = &self.link;
         match topic {
+            Topic::Loop(which) => {
+                let message = [status, strategy, command][which as usize];
+                (&message.topic, &message.r#type)
+            }
             Topic::Reading(sensor) => (&self.sensors[sensor].wire.topic, &reading.r#type),
             Topic::Outcome => (&outcome.topic, &outcome.r#type),
             Topic::Event => event.as_ref().map_or(("", ""), |event| (&event.topic, &event.r#type)),
@@ -102,6 +121,7 @@ impl Codec {
     pub fn numbering(&self, topic: Topic, message: &Value) -> Option<(String, &str)> {
         let name = self.address(topic).0;
         Some(match topic {
+            Topic::Loop(_) => (name.to_owned(), "seq"),
             Topic::Reading(_) => (name.to_owned(), self.link.reading.fields.seq.as_ref()?),
             Topic::Outcome => (name.to_owned(), self.link.outcome.fields.seq.as_ref()?),
             Topic::Event => {
@@ -119,6 +139,9 @@ impl Codec {
     pub fn check(&self, topic: Topic, message: &Value) -> Result<()> {
         let Link { reading, outcome, event, .. } = &self.link;
         let names: Vec<Option<&String>> = match topic {
+            Topic::Loop(which) => {
+                return loop_text::decode(which, message, &self.nodes()).map(drop);
+            }
             Topic::Reading(sensor) => {
                 let own = [&reading.fields.r#type];
                 self.sensors[sensor].in_reading.iter().chain(own).map(Option::as_ref).collect()
@@ -155,6 +178,10 @@ impl Codec {
     pub fn encode(&self, observation: &Observation) -> Option<(Topic, Value)> {
         let mut message = json!({});
         let topic = match *observation {
+            Observation::Loop(ref event) if self.watches_loop => {
+                return loop_text::encode(event, &self.nodes())
+                    .map(|(which, it)| (Topic::Loop(which), it));
+            }
             Observation::Reading { sensor, input } => {
                 put_input(&mut message, &self.sensors[sensor].in_reading, input);
                 put(
@@ -198,6 +225,8 @@ impl Codec {
                 input.map(|input| Some(Observation::Reading { sensor, input }))
             }
             Topic::Event => self.decode_event(message),
+            Topic::Loop(which) => loop_text::decode(which, message, &self.nodes())
+                .map(|it| it.map(Rc::new).map(Observation::Loop)),
             Topic::Outcome => {
                 self.decode_outcome(message).map(|it| Some(Observation::Outcome(Rc::new(it))))
             }
@@ -228,6 +257,10 @@ impl Codec {
         let silent = fields.risk.is_none() && fields.value.is_none();
         let source = if silent { InputSource::LastReadings } else { InputSource::HubMessage };
         Ok(Outcome { status, level: Level::of(status), fused: shown.clone(), shown, source })
+    }
+
+    fn nodes(&self) -> Vec<&str> {
+        self.components().map(|(_, node)| node).collect()
     }
 
     fn components(&self) -> impl Iterator<Item = (Component, &str)> {

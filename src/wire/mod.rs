@@ -4,6 +4,7 @@ pub mod codec;
 pub mod cursor;
 pub mod fields;
 pub mod ledger;
+pub mod loop_text;
 pub mod merge;
 pub mod packed;
 pub mod schema;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail};
 
 use crate::{
-    domain::{Component, Input, InputSource, Level, Observation, Outcome, State},
+    domain::{Component, Input, InputSource, Level, LoopEvent, Observation, Outcome, State},
     session::Session,
 };
 
@@ -42,6 +42,7 @@ pub fn pack(observation: &Observation, session: &Session) -> Packed {
         Observation::Adaptation(adaptation) => {
             ("adaptation", serde_json::json!(**adaptation).to_string(), vec![])
         }
+        Observation::Loop(event) => ("loop", serde_json::json!(**event).to_string(), vec![]),
         Observation::Outcome(outcome) => {
             let head = [
                 outcome.status,
@@ -87,6 +88,18 @@ pub fn unpack(
                 !matches!(component, Component::Sensor(sensor) if sensor >= session.vitals.len());
             anyhow::ensure!(known, unknown());
             Observation::Fault { component, fault, active: active != 0.0 }
+        }
+        ("loop", []) => {
+            let (event, sensors) = (serde_json::from_str(subject)?, session.vitals.len());
+            let known = match &event {
+                LoopEvent::Cycle { component, .. } | LoopEvent::Command { component, .. } => {
+                    Component::all(sensors).any(|it| it == *component)
+                }
+                LoopEvent::Plan(targets) => targets.len() == sensors + 1,
+                LoopEvent::Model(_, model) => model.sensors.len() == sensors,
+            };
+            anyhow::ensure!(known, unknown());
+            Observation::Loop(Rc::new(event))
         }
         ("adaptation", []) => Observation::Adaptation(Rc::new(serde_json::from_str(subject)?)),
         ("outcome", &[status, level, source, ref inputs @ ..])

@@ -9,6 +9,7 @@ mod fixture;
 mod golden;
 mod judging;
 mod learning;
+mod looping;
 mod patients;
 mod reporting;
 mod ros1;

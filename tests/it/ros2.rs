@@ -97,6 +97,16 @@ fn four_processes_in_simulated_time_give_the_embedded_cases_in_any_order() {
 }
 
 #[test]
+fn the_loop_of_a_live_bsn_is_judged_by_its_messages() {
+    for (target, exit) in [("sim:paper", 1), ("sim:fixed", 0)] {
+        let Some(lab) = Lab::new() else { return };
+        let parameters = format!("target:={target} scenario:=loop use_sim_time:=true out:=out");
+        let ended = lab.graph(NODES, &parameters).exits(exit).says("Margins");
+        assert_eq!(ended.output.contains("[restless, R-Distribution]"), exit == 1);
+    }
+}
+
+#[test]
 fn a_search_is_guided_by_what_a_live_bsn_shows() {
     let Some(lab) = Lab::new() else { return };
     lab.desk.write("brisk.yaml", "{suite: {hold: 0.5}, bsn: {sensor_rate: 20, hub_rate: 20}}");

@@ -2,11 +2,10 @@
 
 use adapta::{
     bsn::{
-        Bsn, Parts, Surroundings, Variant, fusion,
-        manager::{self, Model},
+        Bsn, Manager, Parts, Surroundings, Variant, fusion,
         risk::{RealRisk, correct_risk},
     },
-    domain::{Component, Input, Label, Observation, Observer, Outcome, Time},
+    domain::{Component, Input, Label, Observation, Observer, Outcome, Step, Time},
 };
 use proptest::prelude::*;
 
@@ -122,37 +121,34 @@ fn six_equal_risks_lose_a_sixth_only_in_the_real_fusion() {
     assert_eq!(fusion::correct([(90.0, 1.0); 6].into_iter()), 90.0);
 }
 
-/// The loop's model with every part on at 1 Hz and faultless, and planning due.
-fn faultless(variant: Variant) -> Model {
-    let mut model =
-        Model::new(session("full", "bsn: {hub_rate: 1}").blueprint(), variant.defects());
-    model.ticks_since_planning = 50;
-    for part in &mut model.parts {
+/// The loop with every part on at 1 Hz and faultless, and planning due.
+fn faultless(variant: Variant) -> Manager {
+    let mut manager =
+        Manager::new(session("full", "bsn: {hub_rate: 1}").blueprint(), variant.defects());
+    manager.model.since_planning = 50;
+    for part in manager.model.parts_mut() {
         (part.on, part.reliability, part.rate) = (Some(true), Some(1.0), 1.0);
     }
-    model
+    manager
 }
 
 #[test]
 fn the_planner_gives_the_strategy_that_the_real_one_was_seen_to_give() {
-    let mut model = faultless(Variant::Paper);
-    manager::analyse(&mut model, Variant::Paper.defects());
-    manager::plan(&mut model);
-    assert_eq!(model.plan.unwrap(), [0.901, 0.999, 1.0, 1.0, 1.0, 1.0, 1.0]);
+    let mut manager = faultless(Variant::Paper);
+    manager.run(Step::Analyse, &mut ());
+    manager.run(Step::Plan, &mut ());
+    assert_eq!(manager.model.plan().unwrap(), [0.901, 0.999, 1.0, 1.0, 1.0, 1.0, 1.0]);
 }
 
 #[test]
 fn only_the_real_loop_slows_the_hub_to_one_outcome_in_400_seconds() {
     let slowest = |variant: Variant| {
-        let mut model = faultless(variant);
-        model.parts[6].target = 0.905;
-        let mut rate = 1.0;
-        for _ in 0..20 {
-            manager::execute(&mut model, variant.defects(), |part, new| {
-                rate = if part == 6 { new } else { rate }
-            });
-        }
-        rate
+        let mut manager = faultless(variant);
+        manager.model.hub.target = 0.905;
+        (0..20).fold(1.0, |rate, _| {
+            manager.run(Step::Execute, &mut ());
+            manager.model.hub.command.unwrap_or(rate)
+        })
     };
     assert_eq!((slowest(Variant::Paper), slowest(Variant::Fixed)), (0.0025, 1.0));
 }
@@ -160,12 +156,12 @@ fn only_the_real_loop_slows_the_hub_to_one_outcome_in_400_seconds() {
 #[test]
 fn only_the_real_loop_never_plans_again_for_a_sensor_that_was_off() {
     let excluded = |variant: Variant| {
-        let mut model = faultless(variant);
+        let mut manager = faultless(variant);
         for on in [false, true] {
-            model.parts[HEART].on = Some(on);
-            manager::analyse(&mut model, variant.defects());
+            manager.model.sensors[HEART].on = Some(on);
+            manager.run(Step::Analyse, &mut ());
         }
-        model.parts[HEART].excluded
+        manager.model.sensors[HEART].excluded
     };
     assert_eq!((excluded(Variant::Paper), excluded(Variant::Fixed)), (true, false));
 }

@@ -125,7 +125,7 @@ fn the_earlier_strategies_cover_what_they_promise() {
         } else if own == 6 {
             14
         } else {
-            8
+            9
         };
         assert_eq!(shares, due, "{a:?} {b:?}");
     }
@@ -187,7 +187,10 @@ fn a_steered_patient_makes_every_change_of_state() {
             _ => None,
         });
         let paths = states.into_group_map();
-        paths.values().map(|path| path.windows(2).unique().count()).sum::<usize>()
+        paths
+            .values()
+            .map(|path| path.windows(2).filter(|it| it[0] != it[1]).unique().count())
+            .sum::<usize>()
     };
     assert_eq!(moves("[{when: {at: 2m}, do: [steer]}]"), 2 * 20 + 3 * 6);
     assert!(moves("[]") < 29);

@@ -16,7 +16,7 @@ const RECHARGE_PER_SECOND: f64 = 5.0;
 #[derive(Clone)]
 pub struct Hub {
     pub(super) pace: Pace,
-    battery: Battery,
+    pub(super) battery: Battery,
     defects: Defects,
     channels: Vec<Channel>,
     /// The sensor in each of the real hub's slots.

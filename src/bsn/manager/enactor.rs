@@ -1,30 +1,22 @@
-use super::{Defects, Model, Part, as_sent};
+use super::{Defects, Part, RuntimeModel, as_sent};
 
-/// Hz for each unit of error.
-const GAIN: f64 = 1.5;
-/// As a share of the target.
-const DEAD_BAND: f64 = 0.02;
 const LONGEST_STREAK: i32 = 5;
 
 /// The execute stage: commands a new rate for each part that is off its target.
-pub fn execute(model: &mut Model, defects: Defects, mut command: impl FnMut(usize, f64)) {
-    let plan = model.plan.take();
-    for (position, part) in model.parts.iter_mut().enumerate() {
-        if let Some(rate) = steer(part, defects) {
-            command(position, as_sent(rate));
-        }
+pub fn execute(model: &mut RuntimeModel, defects: Defects) {
+    let (gain, band) = (model.gain, model.band);
+    for part in model.parts_mut() {
+        part.command = steer(part, gain, band, defects).map(as_sent);
         // The real enactor reads its messages after this pass, so they count from the next.
         if let Some(rate) = part.announced_rate.take() {
             (part.rate, part.streak) = (rate, 0);
         }
-        if let Some(targets) = &plan {
-            part.target = targets[position];
-        }
+        part.target = part.planned.unwrap_or(part.target);
     }
 }
 
-fn steer(part: &mut Part, defects: Defects) -> Option<f64> {
-    let (error, band) = (part.target - part.reliability?, DEAD_BAND * part.target);
+fn steer(part: &mut Part, gain: f64, band: f64, defects: Defects) -> Option<f64> {
+    let (error, band) = (part.target - part.reliability?, band * part.target);
     let resting = if defects.restless_enactor { error == band } else { error.abs() <= band };
 
     // A long streak raises an exception, which moves the part in the planner's order.
@@ -35,7 +27,7 @@ fn steer(part: &mut Part, defects: Defects) -> Option<f64> {
     }
 
     // A step past a limit is skipped, not clamped.
-    let rate = part.rate + GAIN * error;
+    let rate = part.rate + gain * error;
     let allowed = (part.min_rate..=part.max_rate).contains(&rate);
     (!resting && part.rate > 0.0 && allowed).then(|| {
         part.rate = rate;

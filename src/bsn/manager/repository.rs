@@ -1,4 +1,4 @@
-use super::{Model, Status, as_sent};
+use super::{RuntimeModel, Status, as_sent};
 
 /// The window spans this many notes, which are a second apart.
 const NOTES: usize = 11;
@@ -10,11 +10,13 @@ pub struct Repository {
     oldest: usize,
 }
 
-/// Running totals of `[successes, fails]`, now and at each of the latest notes.
+/// Running totals of `[successes, fails]`, now and at each of the latest notes, and the latest event.
 #[derive(Clone, Default)]
 struct History {
     total: [u64; 2],
     notes: [[u64; 2]; NOTES],
+    on: Option<bool>,
+    announced_rate: Option<f64>,
 }
 
 impl Repository {
@@ -26,6 +28,11 @@ impl Repository {
         self.parts[part].total[status as usize] += 1;
     }
 
+    pub fn hear(&mut self, part: usize, on: bool, rate: f64) {
+        let part = &mut self.parts[part];
+        (part.on, part.announced_rate) = (Some(on), Some(if on { rate } else { 0.0 }));
+    }
+
     pub fn note(&mut self) {
         for history in &mut self.parts {
             history.notes[self.oldest] = history.total;
@@ -33,8 +40,13 @@ impl Repository {
         self.oldest = (self.oldest + 1) % NOTES;
     }
 
-    pub fn monitor(&self, model: &mut Model) {
-        for (part, history) in model.parts.iter_mut().zip(&self.parts) {
+    pub fn monitor(&mut self, model: &mut RuntimeModel) {
+        model.ticks += 1;
+        model.since_planning =
+            if std::mem::take(&mut model.replan) { 1 } else { model.since_planning + 1 };
+        for (part, history) in model.parts_mut().zip(&mut self.parts) {
+            (part.on, part.announced_rate, part.planned) =
+                (history.on, history.announced_rate.take(), None);
             let [successes, fails] =
                 [0, 1].map(|kind| (history.total[kind] - history.notes[self.oldest][kind]) as f64);
             let cycles = successes + fails;

@@ -17,6 +17,8 @@ pub struct AnswerWatch {
     sensor: usize,
     name: String,
     ranges: Ranges,
+    /// Errors are shares of the value, but of no less than this, or none would do for a zero.
+    least_size: f64,
     /// Values that no reading has followed yet, and readings that no value explains yet. On a live
     /// link either can be seen first.
     given: VecDeque<(Time, f64)>,
@@ -36,6 +38,7 @@ impl AnswerWatch {
             sensor,
             name: name.into(),
             ranges,
+            least_size: ranges.scale().width() / 100.0,
             given,
             sent,
             history,
@@ -55,10 +58,9 @@ impl AnswerWatch {
                 self.history.push_back((book.now, value));
             }
         }
-        match self
-            .sent
-            .pop_front_if(|&mut (_, sent)| (sent - value).abs() <= tolerances.value * value.abs())
-        {
+        match self.sent.pop_front_if(|&mut (_, sent)| {
+            (sent - value).abs() <= tolerances.value * value.abs().max(self.least_size)
+        }) {
             Some((_, sent)) => self.compare(value, sent, false, tolerances, book),
             None => self.given.push_back((book.now, value)),
         }
@@ -93,7 +95,7 @@ impl AnswerWatch {
         tolerances: &Tolerances,
         book: &mut Book,
     ) {
-        let margin = tolerances.bias * given.abs();
+        let margin = tolerances.bias * given.abs().max(self.least_size);
         let [readings, low, high] = &mut self.errors;
         (*readings, *low, *high) = (
             *readings + 1,
@@ -119,8 +121,9 @@ impl AnswerWatch {
     }
 
     fn fault_of(&self, given: f64, sent: f64, tolerances: &Tolerances) -> Option<Check> {
-        let (error, label) =
-            ((sent - given).abs() / given.abs(), |value| self.ranges.state_of(value).label());
+        let (error, label) = ((sent - given).abs() / given.abs().max(self.least_size), |value| {
+            self.ranges.state_of(value).label()
+        });
         if error > tolerances.value {
             Some(Check::Value)
         } else {

@@ -106,6 +106,11 @@ impl Book {
         self.evidence.get_mut(&check).map(|evidence| evidence.witnesses.push_mut(witness))
     }
 
+    /// Notes an occurrence in the adaptation loop that is no one sensor's.
+    pub fn flag_loop(&mut self, check: Check, example: impl FnOnce() -> String) {
+        self.flag(check, SensorSet::EMPTY, example);
+    }
+
     /// Notes an occurrence that these two values of one sensor show.
     pub fn flag_values(
         &mut self,

@@ -46,6 +46,26 @@ pub enum Check {
     Overrated,
     Consistency,
     Pairing,
+    RateLimit,
+    Misread,
+    Miscalculated,
+    Undetected,
+    Excluded,
+    NoSolution,
+    BadPlan,
+    LostPlan,
+    WrongStep,
+    Idle,
+    Unapplied,
+    StartRate,
+    Needless,
+    Restless,
+    Invariant,
+    Recovery,
+    Oscillation,
+    Ensemble,
+    OneWay,
+    Tester,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Display)]
@@ -57,6 +77,14 @@ pub enum Stage {
     Hub,
     /// From the patient to the hub's answer.
     System,
+    Monitor,
+    Analyse,
+    Plan,
+    Execute,
+    /// The BSN's adaptation loop as a whole.
+    Loop,
+    /// The tester's own.
+    Tester,
 }
 
 /// What a session must have shown for a check to mean anything.
@@ -74,6 +102,9 @@ pub enum Need {
     ReadingsAndInputs,
     InputValues,
     MalformedInput,
+    LoopMessages,
+    Models,
+    OneWayTests,
 }
 
 impl Check {
@@ -121,6 +152,67 @@ impl Check {
             Pairing => {
                 (Hub, InputValues, "The hub pairs a value of {} with the risk of another reading")
             }
+            RateLimit => (Execute, LoopMessages, "The loop sets a rate outside the corridor"),
+            Misread => (Monitor, Models, "The loop's model does not show what its components do"),
+            Miscalculated => (Analyse, Models, "The loop gets the system's reliability wrong"),
+            Undetected => (Analyse, LoopMessages, "The loop does not replan outside the corridor"),
+            Excluded => {
+                (Analyse, Models, "The loop plans for other components than those that are on")
+            }
+            NoSolution => (Plan, Models, "The loop finds no plan, though a valid one exists"),
+            BadPlan => (Plan, LoopMessages, "The loop makes a plan that is not valid"),
+            LostPlan => {
+                (Execute, Models, "A component does not get the target that was planned for it")
+            }
+            WrongStep => (
+                Execute,
+                LoopMessages,
+                "The loop changes a rate the wrong way, or by the wrong amount",
+            ),
+            Idle => {
+                (Execute, LoopMessages, "The loop does nothing for a component below its target")
+            }
+            Unapplied => {
+                (Execute, LoopMessages, "A component does not run at the rate that it was given")
+            }
+            StartRate => (
+                Monitor,
+                LoopMessages,
+                "A component does not start at its configured rate, or reports another",
+            ),
+            Needless => {
+                (Analyse, LoopMessages, "The loop replans inside the corridor, or too soon")
+            }
+            Restless => (
+                Execute,
+                LoopMessages,
+                "The loop changes the rate of a component that is on target",
+            ),
+            Invariant => (Loop, LoopMessages, "A property that must always hold is broken"),
+            Recovery => (Loop, LoopMessages, "A property is not restored in time"),
+            Oscillation => (Loop, LoopMessages, "The loop oscillates"),
+            Ensemble => (Loop, LoopMessages, "A property does not hold on average"),
+            OneWay => (Loop, OneWayTests, "A stage gives another model than its test expects"),
+            Check::Tester => {
+                (Stage::Tester, LoopMessages, "The tester's own loop does not follow the session")
+            }
+        }
+    }
+
+    /// Whether it is about an adaptation loop, and so only in sessions that watch one.
+    pub fn is_of_loop(self) -> bool {
+        matches!(self.describe().1, Need::LoopMessages | Need::Models | Need::OneWayTests)
+    }
+
+    /// Which of a loop's three duties it is about.
+    pub fn responsibility(self) -> Option<&'static str> {
+        match self.describe().0 {
+            _ if matches!(self, Self::StartRate) => Some("R-Distribution"),
+            _ if matches!(self, Self::Excluded) => Some("R-Solution"),
+            Stage::Monitor | Stage::Analyse => Some("R-Detect"),
+            Stage::Plan => Some("R-Solution"),
+            Stage::Execute => Some("R-Distribution"),
+            _ => None,
         }
     }
 
@@ -142,6 +234,9 @@ impl Need {
             Self::Inputs => "the hub does not show its inputs",
             Self::ReadingsAndInputs => "it takes both readings and the hub's inputs",
             Self::InputValues => "the hub does not show the values that it fused",
+            Self::LoopMessages => "no message of the BSN's adaptation loop was seen",
+            Self::Models => "the loop does not show its models",
+            Self::OneWayTests => "one-way tests need a simulated loop, or a program",
             Self::MalformedInput => "no malformed reading was sent; see the scenario `malformed`",
         }
     }

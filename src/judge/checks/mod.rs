@@ -45,7 +45,10 @@ pub struct Settings {
 impl Settings {
     pub fn is_on(&self, check: Check) -> bool {
         self.enabled.get(&check).copied().unwrap_or(
-            self.all || check.explains_cases() || matches!(check, Check::Stall | Check::Level),
+            self.all
+                || check.explains_cases()
+                || check.is_of_loop()
+                || matches!(check, Check::Stall | Check::Level),
         )
     }
 

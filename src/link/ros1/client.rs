@@ -18,9 +18,15 @@ use super::{
     graph::Graph,
     loopback,
     master::Master,
-    messages::{Event, PatientData, Request, Response, SensorData, TargetSystemData},
+    messages::{
+        AdaptationCommand, Event, PatientData, Request, Response, SensorData, Status, Strategy,
+        TargetSystemData,
+    },
 };
-use crate::{session::Attach, wire::codec::Topic};
+use crate::{
+    session::Attach,
+    wire::{codec::Topic, loop_text::LoopTopic},
+};
 
 pub const QUEUE: usize = 10_000;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -67,6 +73,15 @@ impl Client {
                 (Topic::Reading(_), _) => self.subscribe::<SensorData>(&node, *topic, name).await?,
                 (Topic::Outcome, _) => {
                     self.subscribe::<TargetSystemData>(&node, *topic, name).await?
+                }
+                (Topic::Loop(LoopTopic::Status), _) => {
+                    self.subscribe::<Status>(&node, *topic, name).await?
+                }
+                (Topic::Loop(LoopTopic::Strategy), _) => {
+                    self.subscribe::<Strategy>(&node, *topic, name).await?
+                }
+                (Topic::Loop(LoopTopic::Command), _) => {
+                    self.subscribe::<AdaptationCommand>(&node, *topic, name).await?
                 }
                 (Topic::Event, attach) => {
                     self.subscribe::<Event>(&node, *topic, name).await?;

@@ -3,7 +3,7 @@
 use roslibrust_common::{MessageDescriptor, RosMessageType, RosServiceType};
 use serde::{Deserialize, Serialize};
 
-use crate::wire::codec::Topic;
+use crate::wire::{codec::Topic, loop_text::LoopTopic};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -63,6 +63,24 @@ message! {
     patient_status: f64;
 }
 
+message! {
+    Status, "archlib/Status", "80569d4f6f2693b0ca06b46f667a796a", "",
+    header: Header;
+    source target content: String;
+}
+
+message! {
+    Strategy, "archlib/Strategy", "80569d4f6f2693b0ca06b46f667a796a", "",
+    header: Header;
+    source target content: String;
+}
+
+message! {
+    AdaptationCommand, "archlib/AdaptationCommand", "b1a359d867540d632033cb1b91a3531c", "",
+    header: Header;
+    source target action: String;
+}
+
 message! { Request, "services/PatientDataRequest", "", "string vitalSign", vital_sign: String; }
 message! { Response, "services/PatientDataResponse", "", "float64 data", data: f64; }
 
@@ -81,6 +99,9 @@ pub fn type_of(topic: Topic) -> (&'static str, &'static str) {
         Topic::Reading(_) => SensorData::DESCRIPTION,
         Topic::Event => Event::DESCRIPTION,
         Topic::Outcome => TargetSystemData::DESCRIPTION,
+        Topic::Loop(LoopTopic::Status) => Status::DESCRIPTION,
+        Topic::Loop(LoopTopic::Strategy) => Strategy::DESCRIPTION,
+        Topic::Loop(LoopTopic::Command) => AdaptationCommand::DESCRIPTION,
     };
     (description.ros_type_name, description.md5sum)
 }

@@ -196,8 +196,8 @@ impl Link {
             }
             Err(_) => return Ok(None),
         };
-        // Events come from many nodes, and the SA-BSN does not number them.
-        if topic != Topic::Event {
+        // The SA-BSN does not number its events, or its loop's messages.
+        if matches!(topic, Topic::Reading(_) | Topic::Outcome) {
             self.received.receive(
                 self.codec.address(topic).0,
                 message["header"]["seq"].as_u64().unwrap_or(0) as u32,

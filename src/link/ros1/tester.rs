@@ -75,7 +75,7 @@ impl Tester<'_> {
                             .map_or(UNKNOWN_VITAL, |it| patient.value(since.elapsed().into(), it)),
                     );
                 }
-                Some(Incoming::Observation(event @ Observation::Switch { .. })) => {
+                Some(Incoming::Observation(event)) if event.lasts() => {
                     early.push((Time::ZERO, event))
                 }
                 _ => {}

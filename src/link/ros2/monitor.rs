@@ -121,7 +121,7 @@ impl Node {
                     return Ok(());
                 };
                 match received.observation {
-                    Observation::Outcome(_) | Observation::Reading { .. } if early => {}
+                    ref passing if early && !passing.lasts() => {}
                     Observation::Outcome(_) => self.outcomes.push(received),
                     _ => self.merge.observe(received.time, &received.observation),
                 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use strum::VariantArray;
 
 use super::{
-    Summary,
+    Overview, Summary,
     terminal::{Grid, describe_facts, score_grid},
 };
 use crate::{
@@ -131,8 +131,13 @@ pub fn comparison_page(
     )
 }
 
-pub fn tables_page(headline: &str, grids: &[Grid]) -> Result<String> {
-    render("tables.html", json!({ "headline": headline, "grids": grids }))
+pub fn overview_page(
+    Overview { headline, findings, grids, trees, .. }: &Overview,
+) -> Result<String> {
+    render(
+        "overview.html",
+        json!({ "headline": headline, "findings": findings, "grids": grids, "trees": trees }),
+    )
 }
 
 pub fn model_page(model: &Model, scores: Option<&Scores>) -> Result<String> {
@@ -164,7 +169,9 @@ fn render(template: &str, context: serde_json::Value) -> Result<String> {
         ("session.html", include_str!("session.html")),
         ("study.html", include_str!("study.html")),
         ("comparison.html", include_str!("comparison.html")),
-        ("tables.html", include_str!("tables.html")),
+        ("overview.html", include_str!("overview.html")),
+        ("findings.html", include_str!("findings.html")),
+        ("fault_tree.html", include_str!("fault_tree.html")),
         ("model.html", include_str!("model.html")),
     ] {
         templates.add_template(name, source)?;

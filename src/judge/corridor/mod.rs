@@ -1,0 +1,314 @@
+//! Judges a BSN's own adaptation loop, back to back with a corridor and with properties.
+
+mod pace;
+mod property;
+mod settings;
+mod signals;
+pub mod solver;
+mod stages;
+mod view;
+
+pub use self::{
+    pace::Pace,
+    property::{Margin, Property},
+    settings::{Corridor, Properties},
+    view::{Seen, View},
+};
+use std::rc::Rc;
+
+use self::{property::Tracker, settings::ROUNDING, signals::Signals};
+use super::checks::{Book, Check, Need};
+use crate::domain::{
+    Component, Fault, LoopEvent, Observation, Profiles, RuntimeModel, SensorSet, Setup, Time,
+    Vitals,
+};
+
+const ROUND: Time = Time::from_secs(1);
+/// For so many rounds a part may be below its target with no command.
+const IDLE_ROUNDS: u32 = 5;
+/// Planning takes longer than the other stages, so a plan may rest on this many lags' older news.
+pub const PLANNING_LAGS: u64 = 4;
+
+pub struct Warden {
+    corridor: Corridor,
+    /// Of the sensors, and of the hub.
+    configured_rates: [f64; 2],
+    pub view: View,
+    watches: Vec<Watch>,
+    signals: Signals,
+    trackers: Vec<Tracker>,
+    /// After the latest stage, if the loop shows its models.
+    model: Option<Rc<RuntimeModel>>,
+    /// Since when a plan has been due, as far as shows outside.
+    broken_since: Option<Time>,
+    acted: bool,
+    next_round: Time,
+}
+
+#[derive(Clone, Default)]
+struct Watch {
+    pace: Pace,
+    idle_rounds: u32,
+    /// The injected ones that are active.
+    faults: Vec<Fault>,
+    /// A fault has stopped or slowed it, and it has not had a cycle since that ended.
+    held_up: bool,
+}
+
+impl Watch {
+    fn is_hindered(&self) -> bool {
+        self.faults.iter().any(|it| matches!(it, Fault::Dead | Fault::Slow(_)))
+    }
+}
+
+impl Warden {
+    pub fn new(
+        (corridor, properties): (Corridor, &Properties),
+        configured_rates: [f64; 2],
+        silence: Time,
+        vitals: &Vitals,
+        profiles: &Profiles,
+    ) -> Self {
+        Self {
+            corridor,
+            configured_rates,
+            view: View::new(vitals, &corridor),
+            watches: vec![Watch::default(); vitals.len() + 1],
+            signals: Signals::new(vitals.len(), silence, profiles),
+            trackers: properties
+                .iter()
+                .map(|(name, it)| Tracker::new(name, it, vitals.len()))
+                .collect(),
+            model: None,
+            broken_since: None,
+            acted: false,
+            next_round: ROUND,
+        }
+    }
+
+    pub fn has(&self, need: Need) -> bool {
+        match need {
+            Need::Models => self.model.is_some(),
+            _ => self.acted || self.view.has_cycles(),
+        }
+    }
+
+    pub fn margins(&self) -> Vec<Margin> {
+        self.trackers.iter().map(Tracker::margin).collect()
+    }
+
+    /// The ensemble properties that this session alone breaks.
+    pub fn close(&self, book: &mut Book) {
+        for Margin { property, margin, .. } in
+            self.margins().into_iter().filter(|it| it.kind == Margin::ENSEMBLE)
+        {
+            if let Some(margin) = margin.filter(|&it| it < 0.0) {
+                book.flag_loop(Check::Ensemble, || {
+                    format!("`{property}` has a margin of {margin:.3}")
+                });
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub fn observe(&mut self, observation: &Observation, setup: Setup, book: &mut Book) {
+        let now = book.now;
+        match *observation {
+            Observation::Switch { component, on, rate } => self.switch(component, on, rate, book),
+            Observation::Fault { component, fault, active } => {
+                let faults = &mut self.watches[self.view.position(component)].faults;
+                match faults.iter().position(|&it| it == fault) {
+                    Some(at) if !active => drop(faults.remove(at)),
+                    _ => faults.extend(active.then_some(fault)),
+                }
+            }
+            Observation::Loop(ref event) => match **event {
+                LoopEvent::Command { component, rate } => self.command(component, rate, book),
+                LoopEvent::Plan(ref targets) => self.plan(targets, book),
+                LoopEvent::Model(step, ref model) => {
+                    self.inspect(step, model, book);
+                    self.model = Some(model.clone());
+                }
+                LoopEvent::Cycle { component, .. } => {
+                    let watch = &mut self.watches[self.view.position(component)];
+                    watch.held_up = watch.is_hindered();
+                }
+            },
+            _ => {}
+        }
+        self.view.observe(now, observation);
+        self.signals.observe(now, observation, &self.view);
+        // An adaptation comes just before its cause, and until then seems to have none.
+        if now >= self.next_round && !matches!(observation, Observation::Adaptation(_)) {
+            self.next_round = now + ROUND;
+            self.round(setup, book);
+        }
+    }
+
+    fn switch(&mut self, component: Component, on: bool, rate: f64, book: &mut Book) {
+        let due = self.configured_rates[usize::from(component == Component::Hub)];
+        if on && self.view.is_starting(component, book.now) && (rate - due).abs() > ROUNDING {
+            let example =
+                || format!("says that it starts at {rate} Hz, where {due} Hz is configured");
+            blame(book, Check::StartRate, self.view.part(component), example);
+        }
+        let pace = &mut self.watches[self.view.position(component)].pace;
+        pace.excuse(book.now);
+        pace.set(rate);
+    }
+
+    fn plan(&mut self, targets: &[f64], book: &mut Book) {
+        (self.acted, self.broken_since) = (true, None);
+        if self.model.is_none() {
+            self.check_plan(targets, self.view.parts.iter().map(|it| !it.enabled), book);
+            let bounds = self.view.system_bounds(book.now, self.view.lag * PLANNING_LAGS);
+            if self.corridor.is_kept(bounds) {
+                book.flag_loop(Check::Needless, || {
+                    format!("at a reliability of about {:.3}", bounds.0)
+                });
+            }
+        }
+    }
+
+    fn check_plan(&self, targets: &[f64], left_out: impl Iterator<Item = bool>, book: &mut Book) {
+        let product: f64 = targets.iter().zip(left_out).filter(|it| !it.1).map(|it| it.0).product();
+        if self.corridor.is_broken((product, product))
+            || !targets.iter().all(|it| (0.0..=1.0).contains(it))
+        {
+            book.flag_loop(Check::BadPlan, || {
+                format!("the targets {targets:.3?} give {product:.3}")
+            });
+        }
+    }
+
+    /// What the loop can have found a part's reliability to be, if it had one.
+    fn reliability(&self, at: usize, now: Time) -> Option<(f64, f64)> {
+        match &self.model {
+            Some(model) => model.parts().nth(at)?.reliability.map(|it| (it, it)),
+            None => Some(self.view.bounds(&self.view.parts[at], now, self.view.lag)),
+        }
+    }
+
+    fn command(&mut self, component: Component, rate: f64, book: &mut Book) {
+        let (at, now) = (self.view.position(component), book.now);
+        (self.acted, self.watches[at].idle_rounds) = (true, 0);
+        // Until now it may have had another rate than it said, which is a finding of its own.
+        if self.view.parts[at].commanded.is_none() {
+            self.watches[at].pace.excuse(now);
+        }
+        self.watches[at].pace.set(rate);
+        let (part, Corridor { gain, dead_band, .. }) = (&self.view.parts[at], self.corridor);
+        let limits = self.corridor.rates(component);
+        if !limits.contains(rate) {
+            blame(book, Check::RateLimit, part, || {
+                format!("is set to {rate} Hz, outside {} to {}", limits.min, limits.max)
+            });
+        }
+        let Some((before, target)) = self.view.aim(part, now) else { return };
+        let step = rate - before;
+        let example = || format!("goes from {before} to {rate} Hz");
+        let Some((least, most)) = self.reliability(at, now) else {
+            return blame(book, Check::WrongStep, part, || {
+                format!("{} with nothing measured", example())
+            });
+        };
+        if !(gain * (target - most) - ROUNDING..=gain * (target - least) + ROUNDING).contains(&step)
+        {
+            let measured = least.midpoint(most);
+            blame(book, Check::WrongStep, part, || {
+                format!("{} at a reliability of {measured:.2} and a target of {target}", example())
+            });
+        } else if step.abs() < gain * dead_band * target - ROUNDING {
+            blame(book, Check::Restless, part, example);
+        }
+    }
+
+    fn round(&mut self, setup: Setup, book: &mut Book) {
+        for at in 0..self.watches.len() {
+            self.check_part(at, book);
+        }
+        if self.model.is_none() {
+            self.check_silence(book);
+        }
+        let disturbed = self.watches.iter().any(|watch| !watch.faults.is_empty());
+        for tracker in &mut self.trackers {
+            let values = self.signals.values(tracker.property.signal, &self.view, setup, book.now);
+            let of_sensors = values.len() > 1;
+            for (sensor, value) in values.into_iter().enumerate() {
+                if tracker.sample(book.now, sensor, value, disturbed).is_some() {
+                    let whose = if of_sensors {
+                        format!(" for {}", self.view.parts[sensor].name)
+                    } else {
+                        String::new()
+                    };
+                    let example = || {
+                        format!(
+                            "`{}` is broken{whose}, at {:.3}",
+                            tracker.name,
+                            value.unwrap_or_default()
+                        )
+                    };
+                    book.flag_loop(tracker.property.check(), example);
+                }
+            }
+        }
+    }
+
+    fn check_part(&mut self, at: usize, book: &mut Book) {
+        let (part, now) = (&self.view.parts[at], book.now);
+        let Corridor { gain, dead_band, .. } = self.corridor;
+        let lagging = self.view.aim(part, now).zip(self.reliability(at, now)).filter(
+            |&((rate, target), (least, most))| {
+                let room = rate + gain * (target - least)
+                    < self.corridor.rates(part.component).max - ROUNDING;
+                room && most < target * (1.0 - dead_band) - ROUNDING
+            },
+        );
+        let watch = &mut self.watches[at];
+        watch.idle_rounds = lagging.map_or(0, |_| watch.idle_rounds + 1);
+        if let Some(((_, target), (_, most))) = lagging.filter(|_| watch.idle_rounds > IDLE_ROUNDS)
+        {
+            blame(book, Check::Idle, part, || {
+                format!("has a reliability of {most:.2} and a target of {target}")
+            });
+        }
+        watch.held_up |= watch.is_hindered();
+        if watch.held_up {
+            watch.pace.excuse(now);
+        }
+        if let Some(Err(mismatch)) = watch.pace.check(part, &self.view, now) {
+            let check = if part.commanded.is_some() { Check::Unapplied } else { Check::StartRate };
+            blame(book, check, part, || mismatch.to_string());
+        }
+    }
+
+    /// From outside, a loop that does not try looks the same as one that tries and fails.
+    fn check_silence(&mut self, book: &mut Book) {
+        let (now, bounds) = (book.now, self.view.system_bounds(book.now, self.view.lag));
+        let due = self.corridor.is_broken(bounds)
+            && bounds.0 > 0.0
+            && solver::solve(&self.corridor, &self.view, now).is_some();
+        self.broken_since = due.then(|| self.broken_since.unwrap_or(now));
+        // A busy engine's ticks slip.
+        if self
+            .broken_since
+            .take_if(|since| {
+                now - *since > ROUND * (2 * self.corridor.period) + self.view.lag * PLANNING_LAGS
+            })
+            .is_some()
+        {
+            book.flag_loop(Check::Undetected, || {
+                format!("no plan came at a reliability of about {:.3}", bounds.1)
+            });
+        }
+    }
+}
+
+fn blame(book: &mut Book, check: Check, part: &Seen, example: impl FnOnce() -> String) {
+    let sensors = if let Component::Sensor(it) = part.component {
+        SensorSet::only(it)
+    } else {
+        SensorSet::EMPTY
+    };
+    book.flag(check, sensors, || format!("{} {}", part.name, example()));
+}

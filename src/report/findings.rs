@@ -1,0 +1,28 @@
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde_json::json;
+
+use super::Folder;
+use crate::{
+    finding::{Finding, Reproducer},
+    session::Session,
+};
+
+/// A reproducer for each, and a file that accepts them all.
+pub fn write_findings(folder: &Folder, found: &[(Finding, Reproducer)]) -> Result<()> {
+    folder.writing("findings", std::fs::create_dir(folder.path.join("findings")))?;
+    for (finding, reproducer) in found {
+        folder.write(&finding.replay, &reproducer.to_yaml(&finding.message)?)?;
+    }
+    if found.is_empty() {
+        return Ok(());
+    }
+    // The findings of a loop are gathered from many sessions, on other sensors in each.
+    let sensors =
+        |it: &Finding| if it.check.is_of_loop() { Vec::new() } else { it.sensors.clone() };
+    let known: IndexMap<_, _> = found.iter().map(|(it, _)| (it.check, sensors(it))).collect();
+    folder.write(
+        "accept.yaml",
+        &serde_saphyr::to_string(&json!({ "format": Session::FORMAT, "accept": known }))?,
+    )
+}
