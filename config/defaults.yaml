@@ -10,6 +10,7 @@ baseline: false         # true turns the rules off
 profile: [adult]        # several share the duration equally
 profile_every: null     # how long each lasts instead
 model: null             # a file from `adapta learn`; null is the built-in model
+oracle: null            # a file from `adapta oracle train`, to judge by as well
 min_pass_rate: 100      # percent; below 100, only this rate and a dead hub fail a session
 accept: {}              # findings that do not fail it: each check with its sensors, or [] for any
 finding: null           # in a reproducer, the one check that decides
@@ -161,6 +162,24 @@ checks:
     risk: 2               # points by which a worse value's risk may be lower
     status: 2             # points by which the status may move with no reason
     flat_battery: 2.2     # percent below which a sensor switches off
+
+# What `adapta oracle train` learns. A session is worse than the trusted version if its mean differs
+# by a measure's tolerance, five windows by twice that, or one window by four times. Training widens
+# these where it has to, to keep false alarms rare.
+learned:
+  window: 1m
+  false_alarms: 1         # percent of unchanged sessions
+  tolerances:             # `by` in the measure's unit, plus a `share` of the predicted value
+    status: { by: 2 }
+    level: { by: 0.1 }
+    alarm-delay: { by: 1 }
+    reliability: { by: 0.02 }
+    battery: { share: 0.05 }
+    messages: { share: 0.5 }
+    sensor-pace: { share: 0.1 }
+    hub-pace: { share: 0.05 }
+    downtime: { by: 0.15 }
+    latency: { by: 0.1 }
 
 # The BSN's own adaptation loop, which `adapta loop test` and the scenario `loop` judge.
 loop:

@@ -32,6 +32,7 @@ ARGUMENTS = {
     "config": "a YAML file of settings",
     "out": "a new or empty folder for the results",
     "accept": "a file of known findings that do not fail the session",
+    "oracle": "a file from `adapta oracle train`",
     "no_checks": "true judges only the cases",
     "no_cases": "true writes no cases.csv",
     "use_sim_time": "true runs as fast as the nodes keep up",

@@ -15,6 +15,7 @@ pub mod field;
 pub mod finding;
 pub mod interrupt;
 pub mod judge;
+pub mod learning;
 pub mod link;
 pub mod mape;
 pub mod mutants;

@@ -43,6 +43,16 @@ pub fn check_format<F: PartialEq<u32> + std::fmt::Display>(found: &F, known: u32
     Ok(())
 }
 
+/// Reads JSON that adapta stored, if it is of this format.
+pub fn stored<T: DeserializeOwned>(json: &str, known: u32) -> Result<T> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    check_format(&serde_json::from_str::<Versioned>(json)?.format, known)?;
+    typed(&mut serde_json::Deserializer::from_str(json))
+}
+
 /// Lists names for a message.
 pub fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
     names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(", ")

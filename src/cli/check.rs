@@ -2,7 +2,7 @@ use std::{ops::ControlFlow, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{options::Options, progress};
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     interrupt,
     recording::{self, Beginning, Survey},
     report::{Outputs, Recorder},
-    session::{Ending, Layers, Session, Target},
+    session::{Attach, Ending, Layers, Session, Target},
     text,
 };
 
@@ -50,6 +50,9 @@ pub struct Check {
     /// A file of known findings that do not fail the check, such as an earlier accept.yaml
     #[arg(long, value_name = "FILE")]
     accept: Option<PathBuf>,
+    /// Also judge by a file from `adapta oracle train`
+    #[arg(long, value_name = "FILE")]
+    oracle: Option<PathBuf>,
     /// Judge only the cases, and check no stage
     #[arg(long)]
     no_checks: bool,
@@ -95,12 +98,7 @@ impl Check {
     }
 
     fn layers(&self, recorded: Option<&Beginning>) -> Result<Layers> {
-        let mut base = Layers::default();
-        if let Some(Beginning { config, .. }) = recorded {
-            let config: Value = text::yaml(config)?;
-            let kept = ["seed", "vitals", "profiles"].map(|key| (key, config[key].clone()));
-            base = base.set(Value::from_iter(kept))?;
-        }
+        let base = recording::vocabulary(recorded)?;
         let told = self.scenario.is_some() || self.baseline || !self.profile.is_empty();
         let options = Options {
             scenario: self.scenario.clone(),
@@ -110,11 +108,14 @@ impl Check {
             min_pass_rate: self.min_pass_rate,
             config: self.config.clone(),
             accept: self.accept.clone(),
+            oracle: self.oracle.clone(),
             no_checks: self.no_checks,
             ..Options::default()
         };
         let layers = options.layers_over(&base, (!told).then_some(EVERY_OUTCOME))?;
-        layers.set(json!({ "profile": self.profile, "attach": "listen" }))
+        let attach =
+            recorded.filter(|_| self.oracle.is_some()).map(Beginning::session).transpose()?;
+        layers.set(json!({ "profile": self.profile, "attach": attach.map_or(Attach::Listen, |it| it.attach()) }))
     }
 
     fn source(
@@ -126,12 +127,10 @@ impl Check {
         let (path, mut session) = (self.files[position].clone(), session.clone());
         let (mut assumed, mut recorded_profiles) = (Vec::new(), None);
         match beginning {
-            Some(Beginning { config, .. }) => {
-                let recorded =
-                    Layers::default().yaml(config).with_context(|| path.display().to_string())?;
-                session.duration = recorded.session().duration;
-                session.attach = Some(recorded.session().attach());
-                recorded_profiles = Some(recorded.session().profile.clone());
+            Some(beginning) => {
+                let recorded = beginning.session().with_context(|| path.display().to_string())?;
+                (session.duration, session.attach) = (recorded.duration, Some(recorded.attach()));
+                recorded_profiles = Some(recorded.profile);
             }
             None => {
                 assumed = Survey::of(&path, &session)?.fit(&mut session);
@@ -165,7 +164,9 @@ impl Source {
     /// Judges the file as a session of its own, which begins where the one before ended.
     fn judge(&self, recorder: &mut Recorder, ending: &mut Ending, bar: &ProgressBar) -> Result<()> {
         let (offset, mut last, mut adapter) = (ending.reached, Time::ZERO, self.session.adapter());
-        recorder.resume(self.session.judge(self.settle), offset + self.session.duration);
+        recorder
+            .resume(&self.session, self.settle, offset)
+            .with_context(|| self.path.display().to_string())?;
         let mut shifted =
             |now, observation: &Observation| recorder.observe(offset + now, observation);
         let mut tester = adapter.before(&mut shifted);

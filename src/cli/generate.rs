@@ -10,7 +10,7 @@ use crate::{
     domain::{Observation, Observer, Time},
     exit::{CouldNotTest, Exit},
     interrupt, recording,
-    report::{self, Recorder, Verdict},
+    report::{OutFile, Recorder, Verdict},
     session::Layers,
     suite::{
         self, Factors, Row, Suite, Variety,
@@ -87,7 +87,10 @@ impl Generate {
         let forbid: Vec<_> = layers.session().suite.forbid.iter().chain(&self.forbid).collect();
         let layers = layers.clone().set(json!({ "suite": { "forbid": forbid } }))?;
         let (session, seed) = (layers.session(), layers.session().seed);
+        let first_column =
+            session.vitals.iter().find(|(_, it)| it.enabled).map_or("", |(name, _)| name);
         let (factors, strength) = (Factors::new(session, self.variety)?, self.strength.into());
+        let out = OutFile::claim(&self.out, first_column, "a suite")?;
         let search = |variant| self.search(variant, &factors, &layers);
         let suite = match self.strategy {
             Strategy::TWay => rules::t_way(&factors, strength, false, seed),
@@ -105,11 +108,9 @@ impl Generate {
             Strategy::BbhccStar => search(Variant::BbhccStar),
             Strategy::AllStar => search(Variant::AllStar),
         }?;
-        let out = self.out.display();
-        report::write_whole(&self.out, &suite.to_csv(&session.vitals)?)
-            .with_context(|| format!("cannot write {out}"))?;
+        out.write(&suite.to_csv(&session.vitals)?)?;
         let (rows, length) = (text::count(suite.0.len() as u64), suite.itinerary(session).end);
-        anstream::println!("{out}: {rows} rows, which take {length}");
+        anstream::println!("{}: {rows} rows, which take {length}", self.out.display());
         Ok(Exit::Success)
     }
 

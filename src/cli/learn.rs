@@ -1,18 +1,14 @@
-use std::{
-    path::{Path, PathBuf},
-    rc::Rc,
-};
+use std::{path::PathBuf, rc::Rc};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::progress;
 use crate::{
     exit::Exit,
     field::{self, Counts, Records, Rules},
     patient::{self, Scores},
-    report,
+    report::{self, OutFile},
     session::Layers,
-    text,
 };
 
 /// One stay in this many is held out for scoring.
@@ -49,20 +45,16 @@ impl Learn {
             "a model is JSON, and its report takes the name {}",
             page.display()
         );
-        check_replaceable(&self.out, "\"profiles\"", "a model")?;
-        check_replaceable(&page, report::GENERATOR, "a report")?;
+        let model_file = OutFile::claim(&self.out, "\"profiles\"", "a model")?;
+        let page_file = OutFile::claim(&page, report::GENERATOR, "a report")?;
 
         let records = Records::find(&self.data)?;
         let (mut model, omissions) =
             field::learn(&records, rules, &progress::bar("Learning", records.bytes()))?;
         model.credit = self.credit;
         let scores = self.score.then(|| score(&records, rules)).transpose()?;
-        for (path, contents) in
-            [(&page, report::model_page(&model, scores.as_ref())?), (&self.out, model.to_json()?)]
-        {
-            report::write_whole(path, &contents)
-                .with_context(|| format!("cannot write {}", path.display()))?;
-        }
+        page_file.write(&report::model_page(&model, scores.as_ref())?)?;
+        model_file.write(&model.to_json()?)?;
         anstream::print!(
             "{}",
             report::describe_learning(&model, &omissions, scores.as_ref(), rules.vitals)
@@ -74,17 +66,6 @@ impl Learn {
         );
         Ok(Exit::Success)
     }
-}
-
-/// A slip such as `--out *.txt` must not cost a record.
-fn check_replaceable(path: &Path, mark: &str, what: &str) -> Result<()> {
-    let ours = || text::read(path).is_ok_and(|old| old.is_empty() || old.contains(mark));
-    ensure!(
-        !path.exists() || path.is_file() && ours(),
-        "{} exists and is not {what}; name another file",
-        path.display()
-    );
-    Ok(())
 }
 
 fn score(records: &Records, rules: Rules) -> Result<Scores> {

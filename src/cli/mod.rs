@@ -11,6 +11,7 @@ mod mutants;
 #[cfg(feature = "ros2")]
 pub mod node;
 mod options;
+mod oracle;
 mod progress;
 mod replay;
 mod run;
@@ -38,6 +39,8 @@ enum Command {
     Mutants(mutants::Mutants),
     #[command(subcommand)]
     Loop(mape::Loop),
+    #[command(subcommand)]
+    Oracle(oracle::Oracle),
     Learn(learn::Learn),
 }
 
@@ -60,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Suite(suite) => suite.execute(),
         Command::Mutants(mutants) => mutants.execute(),
         Command::Loop(command) => command.execute(),
+        Command::Oracle(oracle) => oracle.execute(),
         Command::Learn(learn) => learn.execute(),
     })
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     domain::Time,
+    judge::learned::Oracle,
     patient::Kind,
     report::{Outputs, Recorder},
     session::{Attach, Layers, Target},
@@ -18,7 +19,8 @@ pub struct Options {
     /// [default: sim:paper]
     #[arg(long)]
     pub target: Option<Target>,
-    /// s1, s2, s3, full, probe, malformed, or a YAML file [default: full]
+    /// s1, s2, s3, full, steady, probe, loop, malformed, or a YAML file [default: full, or that
+    /// of --oracle]
     #[arg(long)]
     pub scenario: Option<String>,
     /// Turn adaptation off
@@ -60,6 +62,9 @@ pub struct Options {
     /// A file of known findings that do not fail the session, such as an earlier accept.yaml
     #[arg(long, value_name = "FILE")]
     pub accept: Option<PathBuf>,
+    /// Also judge by a file from `adapta oracle train`
+    #[arg(long, value_name = "FILE")]
+    pub oracle: Option<PathBuf>,
     /// Judge only the cases, and check no stage
     #[arg(long)]
     pub no_checks: bool,
@@ -86,7 +91,8 @@ pub struct Options {
 /// The options that say which BSN a command is about.
 #[derive(clap::Args)]
 pub struct Subject {
-    /// sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1 [default: sim:paper]
+    /// sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1 [default: sim:paper, or
+    /// sim:fixed where a correct BSN is needed]
     #[arg(long)]
     pub target: Option<Target>,
     /// s1, s2, s3, full, or a YAML file [default: full]
@@ -114,10 +120,18 @@ impl Options {
 
     /// `in_place_of_scenario` is YAML.
     pub fn layers_over(&self, base: &Layers, in_place_of_scenario: Option<&str>) -> Result<Layers> {
+        let trained = self
+            .oracle
+            .as_deref()
+            .filter(|_| self.scenario.is_none())
+            .map(Oracle::scenario_of)
+            .transpose()?
+            .flatten();
+        let scenario = self.scenario.as_deref().or(trained.as_deref()).unwrap_or("full");
         let pile = |mut layers: Layers| {
             layers = match in_place_of_scenario {
                 Some(yaml) => layers.yaml(yaml)?,
-                None => layers.scenario(self.scenario.as_deref().unwrap_or("full"))?,
+                None => layers.scenario(scenario)?,
             };
             let scenario_profile = layers.session().profile.clone();
             layers = self
@@ -175,6 +189,7 @@ impl Options {
             "profile": (!profiles.is_empty()).then_some(profiles),
             "model": self.model.as_ref().map(absolute).transpose()?,
             "patient": { "kind": self.patient.or(records.as_ref().map(|_| Kind::Replay)), "records": records },
+            "oracle": self.oracle.as_ref().map(absolute).transpose()?,
             "attach": self.attach,
             "min_pass_rate": self.min_pass_rate.map(|rate| if rate.is_finite() { json!(rate) } else { json!(rate.to_string()) }),
             "duration": self.duration,

@@ -89,13 +89,7 @@ impl Model {
     }
 
     pub fn parse(json: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-        let Versioned { format } = serde_json::from_str(json).context("not a model")?;
-        text::check_format(&format, Self::FORMAT)?;
-        let model: Self = text::typed(&mut serde_json::Deserializer::from_str(json))?;
+        let model: Self = text::stored(json, Self::FORMAT).context("not a model")?;
         for (name, profile) in &model.profiles {
             for (vital, chain) in &profile.chains {
                 chain.check().with_context(|| format!("profiles.{name}.chains.{vital}"))?;

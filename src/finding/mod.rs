@@ -72,10 +72,11 @@ impl Finding {
         let all = sensors.len() > 2
             && sensors.len() == session.vitals.values().filter(|it| it.enabled).count();
         let whose = if all { "each vital".into() } else { text::list(&sensors) };
-        let often = if evidence.count == 1 {
-            "once".into()
-        } else {
-            format!("{} times", text::count(evidence.count))
+        let often = match evidence.count {
+            1 if check.is_learned() => "in one measure".into(),
+            count if check.is_learned() => format!("in {count} measures"),
+            1 => "once".into(),
+            count => format!("{} times", text::count(count)),
         };
         let accepted = session
             .accept
@@ -86,6 +87,7 @@ impl Finding {
         let counts = session.min_pass_rate == 100.0
             || below_bar && (check.explains_cases() || check == Check::Level)
             || check.is_of_loop()
+            || check.is_learned()
             || check == Check::Stall && judge.watchdog.overdue();
         Self {
             check,

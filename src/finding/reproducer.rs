@@ -55,6 +55,10 @@ pub fn reproduce(
     for key in ["name", "min_pass_rate", "accept"] {
         whole.as_object_mut().map(|settings| settings.shift_remove(key));
     }
+    // It is a verdict on a whole session, which is all that the oracle was calibrated for.
+    if check.is_learned() {
+        return Reproducer(whole);
+    }
     if let Some(settings) =
         whole.get_mut("loop").and_then(Value::as_object_mut).filter(|_| check != Check::OneWay)
     {

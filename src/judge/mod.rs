@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod corridor;
+pub mod learned;
 mod oracle;
 mod rubric;
 mod strategy;
@@ -15,6 +16,7 @@ use serde::Deserialize;
 use self::{
     checks::{Book, Check, Inspector, Need},
     corridor::Warden,
+    learned::{Appraisal, Predictor},
     strategy::Windows,
 };
 pub use self::{
@@ -91,6 +93,7 @@ pub struct Judge {
     values_from: ValueSource,
     pub inspector: Option<Box<Inspector>>,
     pub warden: Option<Box<Warden>>,
+    pub predictor: Option<Box<Predictor>>,
     /// Whether a single session stands for all seeds.
     pub is_ensemble: bool,
     pub ran_one_way: bool,
@@ -120,6 +123,7 @@ impl Judge {
             values_from: ValueSource::Hub,
             inspector: inspector.map(Box::new),
             warden: None,
+            predictor: None,
             is_ensemble: false,
             ran_one_way: false,
             book: Book::new(vitals.len()),
@@ -132,12 +136,22 @@ impl Judge {
     pub fn succeed(&mut self, earlier: Self) {
         (self.tally, self.book.evidence) = (earlier.tally, earlier.book.evidence);
         self.watchdog.remember(&earlier.watchdog);
+        if let (Some(own), Some(earlier)) = (&mut self.predictor, earlier.predictor) {
+            own.appraisal = earlier.appraisal;
+        }
+    }
+
+    pub fn appraisal(&self) -> Option<&Appraisal> {
+        self.predictor.as_ref()?.appraisal.as_ref()
     }
 
     /// Whether the session has shown what a check needs.
     pub fn has(&self, need: Need) -> bool {
         match &self.inspector {
             _ if need == Need::Cases => self.tally.source.is_some(),
+            _ if need == Need::Prediction => {
+                self.appraisal().is_some_and(|it| it.verdict.is_some())
+            }
             _ if need == Need::OneWayTests => self.ran_one_way,
             _ if matches!(need, Need::LoopMessages | Need::Models) => {
                 self.warden.as_ref().is_some_and(|it| it.has(need))
@@ -183,6 +197,9 @@ impl Judge {
         }
         if let Some(warden) = &mut self.warden {
             warden.observe(observation, self.rubric.setup, &mut self.book);
+        }
+        if let Some(predictor) = &mut self.predictor {
+            predictor.observe(now, observation);
         }
         case
     }

@@ -18,11 +18,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub use self::{survey::Survey, writer::Writer};
 use crate::{
     domain::{Observation, Time},
-    session::{Ending, Session},
+    session::{Ending, Layers, Session},
+    text,
 };
 
 /// How a recording of adapta's own begins.
@@ -37,6 +39,18 @@ pub struct Beginning {
 
 impl Beginning {
     pub const FORMAT: u32 = 1;
+
+    pub fn session(&self) -> Result<Session> {
+        Ok(Layers::default().yaml(&self.config)?.session().clone())
+    }
+}
+
+/// The defaults, with the names that a recording's observations use.
+pub fn vocabulary(beginning: Option<&Beginning>) -> Result<Layers> {
+    let Some(Beginning { config, .. }) = beginning else { return Ok(Layers::default()) };
+    let config: Value = text::yaml(config)?;
+    Layers::default()
+        .set(Value::from_iter(["seed", "vitals", "profiles"].map(|key| (key, config[key].clone()))))
 }
 
 /// What a file says about itself, as far as it has been read.

@@ -5,10 +5,10 @@ use std::{
     time::SystemTime,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use crate::exit::CouldNotTest;
+use crate::{exit::CouldNotTest, text};
 
 const DEFAULT_PARENT: &str = "results";
 
@@ -55,8 +55,29 @@ impl Folder {
     }
 }
 
+/// A single file that a command is to write.
+pub struct OutFile<'a>(&'a Path);
+
+impl<'a> OutFile<'a> {
+    /// Takes the place only of a file that has the mark of its kind, so that a slip such as
+    /// `--out *.txt` costs no record.
+    pub fn claim(path: &'a Path, mark: &str, kind: &str) -> Result<Self> {
+        let ours = || text::read(path).is_ok_and(|old| old.is_empty() || old.contains(mark));
+        ensure!(
+            !path.exists() || path.is_file() && ours(),
+            "{} exists and is not {kind}; name another file",
+            path.display()
+        );
+        Ok(Self(path))
+    }
+
+    pub fn write(self, contents: &str) -> Result<()> {
+        write_whole(self.0, contents).with_context(|| format!("cannot write {}", self.0.display()))
+    }
+}
+
 /// Replaces a file in one step, so that a crash never leaves half of it.
-pub fn write_whole(path: &Path, contents: &str) -> io::Result<()> {
+fn write_whole(path: &Path, contents: &str) -> io::Result<()> {
     let folder = std::path::absolute(path)?.with_file_name("");
     fs::create_dir_all(&folder)?;
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;

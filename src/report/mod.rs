@@ -5,6 +5,7 @@ mod fault_tree;
 mod findings;
 mod folder;
 mod junit;
+pub mod learned;
 pub mod loops;
 mod mutants;
 mod overview;
@@ -20,7 +21,7 @@ mod timeline;
 
 pub use comparison::{Side, write_comparison};
 pub use findings::write_findings;
-pub use folder::{Folder, write_whole};
+pub use folder::{Folder, OutFile};
 pub use mutants::mutants;
 pub use overview::Overview;
 pub use page::{GENERATOR, model_page};

@@ -1,9 +1,10 @@
 use std::{
     path::Path,
+    sync::Arc,
     time::{Duration, Instant, UNIX_EPOCH},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::{
@@ -19,7 +20,10 @@ use crate::{
     exit::Exit,
     field::Model,
     finding::{self, Finding},
-    judge::{Case, Judge},
+    judge::{
+        Case, Judge,
+        learned::{Judged, Oracle, Predictor},
+    },
     recording::{Beginning, Writer},
     session::{Ending, Layers, Session},
 };
@@ -45,6 +49,10 @@ pub struct Recorder {
     /// Of what comes later, only the watchdog hears.
     end: Time,
     profile: String,
+    oracle: Option<Arc<Oracle>>,
+    /// When the session that is being judged began.
+    origin: Time,
+    windows: Option<Table>,
     cases: Option<Table>,
     adaptations: Table,
     timeline: Timeline,
@@ -60,6 +68,10 @@ impl Recorder {
     /// `settle` is what [`Judge::new`] allows a live hub.
     pub fn new(layers: &Layers, settle: Time, outputs: Outputs) -> Result<Self> {
         let (session, config) = (layers.session().clone(), layers.to_yaml());
+        let oracle =
+            session.oracle.as_ref().map(|it| Oracle::load(it, &session.vitals, &session.profiles));
+        let oracle = oracle.transpose()?.map(Arc::new);
+        let judge = judge(&session, settle, oracle.as_ref(), Time::ZERO)?;
         let folder = Folder::claim(outputs.folder, &session.name, &config)?;
         let beginning = Beginning { format: Beginning::FORMAT, config, settle };
         let recording = outputs.recording.then(|| {
@@ -67,7 +79,10 @@ impl Recorder {
                 .writing(Self::RECORDING, Writer::new(folder.create(Self::RECORDING)?, &beginning))
         });
         Ok(Self {
-            judge: session.judge(settle),
+            judge,
+            windows: oracle.as_ref().map(|_| Table::windows(&folder)).transpose()?,
+            oracle,
+            origin: Time::ZERO,
             end: session.duration,
             profile: String::new(),
             cases: outputs.cases.then(|| Table::cases(&folder, &session)).transpose()?,
@@ -93,11 +108,43 @@ impl Recorder {
     }
 
     /// Goes on with another session, whose cases count with those so far.
-    pub fn resume(&mut self, judge: Judge, end: Time) {
-        let earlier = std::mem::replace(&mut self.judge, judge);
+    pub fn resume(&mut self, session: &Session, settle: Time, start: Time) -> Result<()> {
+        if start > Time::ZERO {
+            self.conclude_windows(start);
+        }
+        let earlier = std::mem::replace(
+            &mut self.judge,
+            judge(session, settle, self.oracle.as_ref(), start)?,
+        );
         self.judge.succeed(earlier);
         self.profile.clear();
-        self.end = end;
+        (self.origin, self.end) = (start, start + session.duration);
+        Ok(())
+    }
+
+    /// Stores the windows that a learned oracle has judged since the last call, and returns them.
+    pub fn take_windows(&mut self) -> Vec<Judged> {
+        let mut judged = self
+            .judge
+            .predictor
+            .as_mut()
+            .map(|it| std::mem::take(&mut it.judged))
+            .unwrap_or_default();
+        for window in &mut judged {
+            window.end += self.origin.secs();
+            self.windows.iter_mut().for_each(|table| table.add_window(window));
+            self.notes
+                .windows
+                .extend((self.notes.windows.len() < Notes::MOST_WINDOWS).then(|| window.clone()));
+        }
+        judged
+    }
+
+    fn conclude_windows(&mut self, end: Time) {
+        if let Some(predictor) = &mut self.judge.predictor {
+            predictor.conclude(end, &mut self.judge.book);
+        }
+        self.take_windows();
     }
 
     #[inline(always)]
@@ -155,10 +202,12 @@ impl Recorder {
 
     fn flush(&mut self) -> Result<()> {
         self.flushed = Instant::now();
+        self.take_windows();
         self.folder
             .writing(Self::RECORDING, self.recording.as_mut().map_or(Ok(()), Writer::flush))?;
         self.cases
             .iter_mut()
+            .chain(&mut self.windows)
             .chain([&mut self.adaptations])
             .try_for_each(|it| it.flush(&self.folder))
     }
@@ -174,6 +223,7 @@ impl Recorder {
 
     /// Completes the folder, and tells the user.
     pub fn finish(mut self, ending: &Ending) -> Result<Exit> {
+        self.conclude_windows(ending.reached);
         self.flush()?;
         self.folder.writing(
             Self::RECORDING,
@@ -194,6 +244,29 @@ impl Recorder {
         anstream::print!("{}", terminal::describe_session(&summary, &self.folder.path));
         Ok(summary.verdict.into())
     }
+}
+
+fn judge(
+    session: &Session,
+    settle: Time,
+    oracle: Option<&Arc<Oracle>>,
+    start: Time,
+) -> Result<Judge> {
+    let mut judge = session.judge(settle);
+    if let Some(oracle) = oracle {
+        let (trained, now) = (&oracle.stored.attach, session.attach().to_string());
+        ensure!(
+            *trained == now,
+            "the oracle was trained with `attach: {trained}`, and this session has `attach: {now}`"
+        );
+        judge.predictor = Some(Box::new(Predictor::new(
+            oracle.clone(),
+            &session.vitals,
+            &session.profiles,
+            start,
+        )));
+    }
+    Ok(judge)
 }
 
 impl Observer for Recorder {

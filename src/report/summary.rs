@@ -12,6 +12,7 @@ use crate::{
         Count, Judge, Rate,
         checks::{Alarms, Check, Need},
         corridor::Margin,
+        learned::Appraisal,
     },
     session::{Attach, Ending, Session},
     text::count,
@@ -66,6 +67,8 @@ pub struct Summary {
     /// Of the properties of an adaptation loop.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub margins: Vec<Margin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learned: Option<Appraisal>,
     pub findings: Vec<Finding>,
     #[serde(skip)]
     pub checks: Vec<Check>,
@@ -125,6 +128,7 @@ impl Summary {
             lost_messages: ending.lost_messages,
             alarms: judge.inspector.as_ref().and_then(|inspector| inspector.alarms()),
             margins: judge.warden.iter().flat_map(|warden| warden.margins()).collect(),
+            learned: judge.appraisal().cloned(),
             findings,
             checks: session.catalogue().collect(),
             checks_not_run: finding::not_run(session, judge),
@@ -177,6 +181,9 @@ fn decide(
     match total.ptcr() {
         _ if ending.interrupted => {
             (Verdict::CouldNotTest, format!("interrupted after {}", whole_seconds(ending.reached)))
+        }
+        _ if session.oracle.is_some() && !judge.has(Need::Prediction) => {
+            (Verdict::CouldNotTest, Need::Prediction.lack().into())
         }
         _ if session.mape.watch.is_some() && !judge.has(Need::LoopMessages) => {
             (Verdict::CouldNotTest, Need::LoopMessages.lack().into())

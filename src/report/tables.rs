@@ -5,7 +5,12 @@ use std::fs::File;
 use anyhow::Result;
 
 use super::Folder;
-use crate::{domain::Level, judge::Case, session::Session, sheet::as_text};
+use crate::{
+    domain::Level,
+    judge::{Case, learned::Judged},
+    session::Session,
+    sheet::as_text,
+};
 
 pub struct Table {
     name: &'static str,
@@ -24,6 +29,25 @@ impl Table {
 
     pub fn adaptations(folder: &Folder) -> Result<Self> {
         Self::new(folder, "adaptations.csv", ["time", "trigger", "object", "change"])
+    }
+
+    pub fn windows(folder: &Folder) -> Result<Self> {
+        Self::new(
+            folder,
+            "windows.csv",
+            ["end", "measure", "predicted", "measured", "band", "verdict"],
+        )
+    }
+
+    pub fn add_window(&mut self, window: &Judged) {
+        for (measure, point) in &window.measures {
+            self.number(window.end);
+            self.text(&measure.to_string());
+            [point.predicted, point.measured, point.band, point.verdict.unwrap_or(f64::NAN)]
+                .into_iter()
+                .for_each(|it| self.number(it));
+            self.end_row();
+        }
     }
 
     pub fn new<'a>(

@@ -161,6 +161,18 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
     if !summary.margins.is_empty() {
         line("Margins", list(margins));
     }
+    if let Some(learned) = &summary.learned {
+        let verdict =
+            learned.verdict.map_or("cannot tell".into(), |it| format!("verdict {it:+.2}"));
+        line(
+            "Learned",
+            format!(
+                "{verdict}; {} of {} windows were unfamiliar",
+                count(learned.unfamiliar),
+                count(learned.windows)
+            ),
+        );
+    }
     let idle = summary.checks_not_run.len();
     line("Checks", format!("{} ran, {idle} did not", summary.checks.len() - idle));
     if !summary.faults_not_injected.is_empty() {

@@ -15,6 +15,7 @@ use crate::{
         self, Judge, Oracles,
         checks::{self, Check, Inspector},
         corridor::Warden,
+        learned,
     },
     patient::{self, Episode, Kind, Origin, Patient, Probe, Script, Steering},
     text,
@@ -39,6 +40,8 @@ pub struct Session {
     pub profile: Vec<String>,
     pub profile_every: Option<Time>,
     pub model: Option<PathBuf>,
+    pub oracle: Option<PathBuf>,
+    pub learned: learned::Settings,
     pub accept: BTreeMap<Check, Vec<String>>,
     pub finding: Option<Check>,
     pub faults: Vec<Scheduled>,
@@ -122,9 +125,12 @@ impl Session {
         }
     }
 
-    /// Those that can apply: the loop's only where it is watched.
+    /// Those that can apply: the loop's where it is watched, and a learned oracle's with one.
     pub fn catalogue(&self) -> impl Iterator<Item = Check> {
-        Check::VARIANTS.iter().copied().filter(|it| !it.is_of_loop() || self.mape.watch.is_some())
+        Check::VARIANTS.iter().copied().filter(|it| {
+            (!it.is_of_loop() || self.mape.watch.is_some())
+                && (!it.is_learned() || self.oracle.is_some())
+        })
     }
 
     pub fn is_checking(&self, check: Check) -> bool {
@@ -232,6 +238,8 @@ impl Session {
         within("bsn.hub_rate", self.bsn.hub_rate, RATES)?;
         within("bsn.max_hub_rate", self.bsn.max_hub_rate, RATES)?;
         within("bsn.set_point", self.bsn.set_point, 0.01..=1.0)?;
+        within("learned.false_alarms", self.learned.false_alarms, 0.001..=50.0)?;
+        ensure!(self.learned.window >= Time::from_secs(1), "learned.window: must be at least 1s");
         long_enough("loop.timeout", self.mape.timeout)?;
         long_enough("loop.corridor.window", self.mape.corridor.window)?;
         for (name, property) in &self.mape.properties {

@@ -7,14 +7,17 @@ use super::{Session, Target};
 use crate::{domain::Seed, text};
 
 const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
-const SCENARIOS: [(&str, &str); 7] = [
-    ("s1", include_str!("../../config/scenarios/s1.yaml")),
-    ("s2", include_str!("../../config/scenarios/s2.yaml")),
-    ("s3", include_str!("../../config/scenarios/s3.yaml")),
-    ("full", include_str!("../../config/scenarios/full.yaml")),
-    ("probe", include_str!("../../config/scenarios/probe.yaml")),
-    ("loop", include_str!("../../config/scenarios/loop.yaml")),
-    ("malformed", include_str!("../../config/scenarios/malformed.yaml")),
+const FULL: &str = include_str!("../../config/scenarios/full.yaml");
+/// Each with its layers.
+const SCENARIOS: [(&str, &[&str]); 8] = [
+    ("s1", &[include_str!("../../config/scenarios/s1.yaml")]),
+    ("s2", &[include_str!("../../config/scenarios/s2.yaml")]),
+    ("s3", &[include_str!("../../config/scenarios/s3.yaml")]),
+    ("full", &[FULL]),
+    ("steady", &[FULL, include_str!("../../config/scenarios/steady.yaml")]),
+    ("probe", &[include_str!("../../config/scenarios/probe.yaml")]),
+    ("loop", &[include_str!("../../config/scenarios/loop.yaml")]),
+    ("malformed", &[include_str!("../../config/scenarios/malformed.yaml")]),
 ];
 
 /// A session's settings as they pile up: the defaults, a scenario, a file, options.
@@ -46,11 +49,17 @@ impl Layers {
         }
     }
 
+    pub fn is_built_in(scenario: &str) -> bool {
+        SCENARIOS.iter().any(|(name, _)| *name == scenario)
+    }
+
     /// Adds a built-in scenario or a file.
     pub fn scenario(self, name: &str) -> Result<Self> {
         let path = Path::new(name);
         match SCENARIOS.iter().find(|(builtin, _)| builtin.eq_ignore_ascii_case(name)) {
-            Some((name, yaml)) => self.set(json!({ "name": name }))?.yaml(yaml),
+            Some((name, layers)) => {
+                layers.iter().try_fold(self.set(json!({ "name": name }))?, |it, yaml| it.yaml(yaml))
+            }
             None if path.exists() => {
                 let name = path.file_stem().unwrap_or_default().to_string_lossy();
                 self.set(json!({ "name": name }))?.file(path)
@@ -74,6 +83,7 @@ impl Layers {
                 }
             };
             layer.get_mut("model").into_iter().for_each(anchor);
+            layer.get_mut("oracle").into_iter().for_each(anchor);
             layer
                 .pointer_mut("/patient/records")
                 .and_then(Value::as_array_mut)

@@ -11,6 +11,7 @@ mod judging;
 mod learning;
 mod looping;
 mod patients;
+mod predicting;
 mod reporting;
 mod ros1;
 mod ros2;

@@ -107,6 +107,19 @@ fn the_loop_of_a_live_bsn_is_judged_by_its_messages() {
 }
 
 #[test]
+fn the_oracle_node_judges_by_a_learned_oracle_as_an_embedded_session_does() {
+    let Some(lab) = Lab::new() else { return };
+    lab.desk.adapta("oracle train --sessions 20 --duration 10m --out v1.json").exits(0);
+    lab.desk.write("hungry.yaml", "bsn: {drain: 0.1}");
+    let options = "target=sim:fixed oracle=v1.json config=hungry.yaml attach=patient duration=600";
+    lab.graph(NODES, &format!("{} use_sim_time:=true out:=ros", options.replace('=', ":=")))
+        .exits(1)
+        .says("[cost]");
+    lab.desk.adapta(&format!("run --{} --out embedded", options.replace(' ', " --"))).exits(1);
+    assert_eq!(lab.desk.read("ros/windows.csv"), lab.desk.read("embedded/windows.csv"));
+}
+
+#[test]
 fn a_search_is_guided_by_what_a_live_bsn_shows() {
     let Some(lab) = Lab::new() else { return };
     lab.desk.write("brisk.yaml", "{suite: {hold: 0.5}, bsn: {sensor_rate: 20, hub_rate: 20}}");

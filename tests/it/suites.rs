@@ -14,6 +14,7 @@ use crate::fixture::{Desk, observe, seeded, session};
 const DEFAULT_LEVELS: [usize; 6] = [3, 5, 5, 3, 3, 5];
 
 fn generate(desk: &Desk, arguments: &str) -> Vec<Vec<String>> {
+    desk.write("suite.csv", "");
     desk.adapta(&format!("generate {arguments} --out suite.csv")).exits(0);
     let text = desk.read("suite.csv");
     text.lines().skip(1).map(|line| line.split(',').map(Into::into).collect()).collect()

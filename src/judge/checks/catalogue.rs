@@ -46,6 +46,8 @@ pub enum Check {
     Overrated,
     Consistency,
     Pairing,
+    Drift,
+    Cost,
     RateLimit,
     Misread,
     Miscalculated,
@@ -105,6 +107,7 @@ pub enum Need {
     LoopMessages,
     Models,
     OneWayTests,
+    Prediction,
 }
 
 impl Check {
@@ -152,6 +155,14 @@ impl Check {
             Pairing => {
                 (Hub, InputValues, "The hub pairs a value of {} with the risk of another reading")
             }
+            Drift => {
+                (System, Prediction, "The BSN rates patients otherwise than its trusted version")
+            }
+            Cost => (
+                System,
+                Prediction,
+                "The BSN costs more, or keeps another pace, than its trusted version",
+            ),
             RateLimit => (Execute, LoopMessages, "The loop sets a rate outside the corridor"),
             Misread => (Monitor, Models, "The loop's model does not show what its components do"),
             Miscalculated => (Analyse, Models, "The loop gets the system's reliability wrong"),
@@ -204,6 +215,10 @@ impl Check {
         matches!(self.describe().1, Need::LoopMessages | Need::Models | Need::OneWayTests)
     }
 
+    pub fn is_learned(self) -> bool {
+        self.describe().1 == Need::Prediction
+    }
+
     /// Which of a loop's three duties it is about.
     pub fn responsibility(self) -> Option<&'static str> {
         match self.describe().0 {
@@ -235,6 +250,9 @@ impl Need {
             Self::ReadingsAndInputs => "it takes both readings and the hub's inputs",
             Self::InputValues => "the hub does not show the values that it fused",
             Self::LoopMessages => "no message of the BSN's adaptation loop was seen",
+            Self::Prediction => {
+                "the learned oracle cannot tell: the inputs are unlike those of its training"
+            }
             Self::Models => "the loop does not show its models",
             Self::OneWayTests => "one-way tests need a simulated loop, or a program",
             Self::MalformedInput => "no malformed reading was sent; see the scenario `malformed`",

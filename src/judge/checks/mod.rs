@@ -48,6 +48,7 @@ impl Settings {
             self.all
                 || check.explains_cases()
                 || check.is_of_loop()
+                || check.is_learned()
                 || matches!(check, Check::Stall | Check::Level),
         )
     }

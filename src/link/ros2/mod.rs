@@ -66,4 +66,5 @@ const READ_VITALS: &str = "/adapta/read_vitals";
 const HUB_LOG: &str = "/hub_log";
 const OBSERVATIONS: &str = "/adapta/observations";
 const ADAPTATIONS: &str = "/adapta/adaptations";
+const WINDOWS: &str = "/adapta/windows";
 const VERDICTS: &str = "/adapta/verdicts";

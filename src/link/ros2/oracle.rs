@@ -5,18 +5,19 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 use r2r::{
     Publisher,
-    adapta::msg::{Control, Observations, Progress, Verdict},
+    adapta::msg::{Control, Observations, Progress, Verdict, WindowVerdict},
     rosgraph_msgs::msg::Clock,
 };
 
 use super::{
-    CLOCK, CONTROL, OBSERVATIONS, Role, VERDICTS, messages,
+    CLOCK, CONTROL, OBSERVATIONS, Role, VERDICTS, WINDOWS, messages,
     peer::{HEARTBEAT, Incoming, Peer, Phase, TIMEOUT, latest, lossless, system_time},
 };
 use crate::{
     domain::{Level, Observer, Time},
     exit::Exit,
     interrupt,
+    judge::learned::Point,
     link::{
         process::Started,
         wall::{Overtime, Waiting},
@@ -46,6 +47,7 @@ pub fn run(layers: &Layers, recorder: Recorder, hosted: Option<&mut Started>) ->
         controls: peer.node.create_publisher(CONTROL, latest())?,
         clock: simulated.then(|| peer.node.create_publisher(CLOCK, latest())).transpose()?,
         verdicts: peer.node.create_publisher(VERDICTS, lossless())?,
+        windows: peer.node.create_publisher(WINDOWS, lossless())?,
         conducted: Instant::now(),
         peer,
     };
@@ -90,6 +92,7 @@ struct Node<'a> {
     controls: Publisher<Control>,
     clock: Option<Publisher<Clock>>,
     verdicts: Publisher<Verdict>,
+    windows: Publisher<WindowVerdict>,
     conducted: Instant,
 }
 
@@ -195,6 +198,17 @@ impl Node<'_> {
                     passed: case.situation.passed,
                 })?;
             }
+        }
+        for window in self.recorder.take_windows() {
+            let column = |of: fn(&Point) -> f64| window.measures.values().map(of).collect();
+            self.windows.publish(&WindowVerdict {
+                stamp: messages::stamp(Time::from_secs_f64(window.end)),
+                familiar: window.familiar,
+                measures: window.measures.keys().map(ToString::to_string).collect(),
+                predicted: column(|it| it.predicted),
+                measured: column(|it| it.measured),
+                verdicts: column(|it| it.verdict.unwrap_or(f64::NAN)),
+            })?;
         }
         self.reached = messages::time(&batch.until);
         Ok(())

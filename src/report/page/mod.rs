@@ -14,7 +14,7 @@ use super::{
 use crate::{
     domain::{Level, Object, State, Time},
     field::Model,
-    judge::{Count, Tally},
+    judge::{Count, Tally, learned::Judged},
     patient::Scores,
     session::Session,
     study::Results,
@@ -30,10 +30,12 @@ const MOST_SITUATIONS: usize = 12;
 pub struct Notes {
     pub profiles: Vec<(Time, String)>,
     pub adaptations: Vec<[String; 4]>,
+    pub windows: Vec<Judged>,
 }
 
 impl Notes {
     pub const MOST: usize = 200;
+    pub const MOST_WINDOWS: usize = 720;
 }
 
 pub fn session_page(
@@ -70,6 +72,7 @@ pub fn session_page(
             "summary": summary,
             "facts": describe_facts(summary),
             "about": about,
+            "plots": super::learned::plots(&notes.windows, summary.learned.as_ref()),
             // Too large to pass through the template engine as values. In a script only `<` can harm.
         "timeline": timeline.replace('<', "\\u003c"),
             "actual_levels": shown.iter().map(|&level| Level::name(level)).collect::<Vec<_>>(),
@@ -170,6 +173,7 @@ fn render(template: &str, context: serde_json::Value) -> Result<String> {
         ("study.html", include_str!("study.html")),
         ("comparison.html", include_str!("comparison.html")),
         ("overview.html", include_str!("overview.html")),
+        ("plots.html", include_str!("plots.html")),
         ("findings.html", include_str!("findings.html")),
         ("fault_tree.html", include_str!("fault_tree.html")),
         ("model.html", include_str!("model.html")),

@@ -1,0 +1,201 @@
+use std::{
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use anyhow::{Result, ensure};
+use indicatif::{ParallelProgressIterator, ProgressBar};
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde_json::json;
+use strum::VariantArray;
+
+use super::{
+    options::{Options, Subject},
+    progress,
+};
+use crate::{
+    bsn::Variant,
+    domain::{Observation, Time},
+    exit::Exit,
+    judge::learned::{Window, regressor::Kind},
+    learning::{self, evaluation},
+    recording,
+    report::{self, Folder, OutFile, Recorder},
+    session::{Attach, Layers, Session, Target},
+};
+
+/// Learn what a trusted version of a BSN does, to judge later ones with `--oracle`
+#[derive(clap::Subcommand)]
+pub enum Oracle {
+    Train(Train),
+    /// Score learned oracles on mutants, against running the old version beside the new
+    #[command(after_help = "Example:\n  adapta oracle evaluate --runs 1")]
+    Evaluate {
+        /// How often each mutant is tested, each time on another seed
+        #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+        #[command(flatten)]
+        simulated: Simulated,
+        /// A new or empty folder for the results [default: a new one in results/]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+}
+
+/// Train an oracle on recordings, or on simulated sessions
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  adapta oracle train results/v1-* --out v1.json\n  adapta oracle train --target sim:fixed --out fixed.json"
+)]
+pub struct Train {
+    /// At least three: recordings, ROS bags, or the results of sessions that have a recording
+    /// [default: simulate sessions]
+    #[arg(value_name = "RECORDING")]
+    recordings: Vec<PathBuf>,
+    /// The file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Choose only among these [default: all five]
+    #[arg(long, value_delimiter = ',', value_name = "KIND,...")]
+    regressor: Vec<Kind>,
+    #[command(flatten)]
+    simulated: Simulated,
+}
+
+#[derive(clap::Args)]
+pub struct Simulated {
+    /// Simulated sessions to train on
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u64).range(3..=100_000))]
+    sessions: u64,
+    /// Of each; the oracle knows no longer sessions [default: 1h]
+    #[arg(long, value_name = "TIME")]
+    duration: Option<Time>,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+impl Simulated {
+    /// By default sim:fixed, in the scenario `steady`.
+    fn layers(&self, base: Layers) -> Result<Layers> {
+        let scenario = self.subject.scenario.clone().or(Some("steady".into()));
+        Options { scenario, duration: self.duration, ..self.subject.options() }
+            .layers_over(&base.set(json!({ "target": Target::Sim(Variant::Fixed) }))?, None)
+    }
+}
+
+impl Oracle {
+    pub fn execute(self) -> Result<Exit> {
+        match self {
+            Self::Train(train) => train.execute()?,
+            Self::Evaluate { runs, simulated, out } => {
+                let (started, layers) = (Instant::now(), simulated.layers(Layers::default())?);
+                let (session, model) = (layers.session(), layers.session().load_model()?);
+                ensure!(
+                    session.target.is_simulated(),
+                    "mutants need a simulated target, not {}",
+                    session.target
+                );
+                let (folder, bar) = (
+                    Folder::claim(out.as_deref(), "oracle", &layers.to_yaml())?,
+                    progress::bar("Evaluating", 1),
+                );
+                let evaluation =
+                    evaluation::evaluate(session, &model, simulated.sessions, runs.into(), &bar)?;
+                drop(bar);
+                report::learned::evaluation(session.seed, &evaluation)
+                    .write(&folder, started.elapsed())?;
+            }
+        }
+        Ok(Exit::Success)
+    }
+}
+
+impl Train {
+    fn execute(self) -> Result<()> {
+        let out = OutFile::claim(&self.out, "\"thresholds\"", "an oracle")?;
+        let in_folder = |path: &PathBuf| {
+            Some(path.join(Recorder::RECORDING)).filter(|it| it.exists()).unwrap_or(path.clone())
+        };
+        let files = self.recordings.iter().map(in_folder).collect_vec();
+        let beginnings: Vec<_> = files.iter().map(|it| recording::beginning(it)).try_collect()?;
+        let layers =
+            self.simulated.layers(recording::vocabulary(beginnings.iter().flatten().next())?)?;
+        let session = layers.session();
+        let (sessions, played) = if files.is_empty() {
+            (self.simulate(session)?, session.clone())
+        } else {
+            let played: Vec<_> = beginnings
+                .iter()
+                .map(|it| it.as_ref().map(|it| it.session()).transpose())
+                .try_collect()?;
+            let attach = |it: &Option<Session>| it.as_ref().map_or(Attach::Listen, Session::attach);
+            ensure!(
+                played.iter().map(attach).all_equal(),
+                "in the recordings, the tester was attached in different ways"
+            );
+            let foreign =
+                Session { name: String::new(), attach: Some(Attach::Listen), ..session.clone() };
+            let read =
+                files.par_iter().zip(&played).map(|(file, it)| read(file, session, it.as_ref()));
+            (read.collect::<Result<_>>()?, played[0].clone().unwrap_or(foreign))
+        };
+        let kinds = if self.regressor.is_empty() { Kind::VARIANTS } else { &self.regressor };
+        let stored = learning::train(&sessions, session, &played, kinds)?;
+        out.write(&(serde_json::to_string(&stored)? + "\n"))?;
+        anstream::println!(
+            "{}\nOracle: {}",
+            report::learned::describe_training(&stored),
+            self.out.display()
+        );
+        Ok(())
+    }
+
+    fn simulate(&self, base: &Session) -> Result<Vec<Vec<Window>>> {
+        ensure!(
+            base.target.is_simulated(),
+            "for {}, run at least three sessions and name their results",
+            base.target
+        );
+        let model = base.load_model()?;
+        let profiles = learning::known_profiles(base, &model);
+        ensure!(!profiles.is_empty(), "the model has no patient of any profile");
+        let numbers = (0..self.simulated.sessions as usize)
+            .into_par_iter()
+            .progress_with(progress::bar("Simulating", self.simulated.sessions));
+        let seed = base.seed.named("training");
+        numbers
+            .map(|it| {
+                learning::simulate(
+                    &learning::vary(base, seed.numbered(it as u64), &profiles),
+                    &model,
+                )
+            })
+            .collect()
+    }
+}
+
+/// A live session's recording goes on a little past its end.
+fn read(file: &Path, session: &Session, played: Option<&Session>) -> Result<Vec<Window>> {
+    let (mut meter, end) = (learning::meter(session), played.map_or(Time::NEVER, |it| it.duration));
+    let about = recording::play(file, session, &ProgressBar::hidden(), |now, it: &Observation| {
+        meter.observe(now.min(end), it);
+        ControlFlow::Continue(())
+    })?;
+    if let Some(ending) = about.ending {
+        ensure!(
+            ending.error.is_none() && ending.lost_messages == 0,
+            "{}: that session could not test",
+            file.display()
+        );
+        meter.advance(ending.reached);
+    }
+    ensure!(
+        !meter.windows.is_empty(),
+        "{}: shorter than `learned.window`, {}",
+        file.display(),
+        session.learned.window
+    );
+    Ok(meter.windows.into())
+}

@@ -1,0 +1,42 @@
+//! Trains a learned oracle on a trusted version of a BSN, and measures how good it is.
+
+pub mod evaluation;
+mod training;
+
+use anyhow::Result;
+
+pub use self::training::train;
+use crate::{
+    domain::{Observation, Seed, Time},
+    field::Model,
+    judge::learned::{Meter, Window},
+    session::{Embedded, Session},
+};
+
+pub fn meter(session: &Session) -> Meter {
+    Meter::new(&session.vitals, &session.profiles, session.learned.window, Time::ZERO)
+}
+
+/// The windows of a simulated session.
+pub fn simulate(session: &Session, model: &Model) -> Result<Vec<Window>> {
+    let mut meter = meter(session);
+    Embedded::new(session, model)?
+        .run_until(session.duration, &mut |now, it: &Observation| meter.observe(now, it));
+    meter.advance(session.duration);
+    Ok(meter.windows.into())
+}
+
+/// A session like this with a seed of its own, and as many profiles as it has, drawn from those.
+pub fn vary(base: &Session, seed: Seed, profiles: &[String]) -> Session {
+    let draw = |number| {
+        profiles[(seed.named("profile").numbered(number).unit() * profiles.len() as f64) as usize]
+            .clone()
+    };
+    Session { seed, profile: (0..base.profile.len() as u64).map(draw).collect(), ..base.clone() }
+}
+
+/// The profiles of a session for which its model has patients.
+pub fn known_profiles(session: &Session, model: &Model) -> Vec<String> {
+    let known = |name: &&String| model.profiles.get(*name).is_some_and(|it| it.patients != Some(0));
+    session.profiles.keys().filter(known).cloned().collect()
+}

@@ -1,0 +1,100 @@
+//! The learned oracle.
+
+use crate::fixture::Desk;
+
+fn trained() -> Desk {
+    let desk = Desk::new();
+    desk.adapta("oracle train --sessions 30 --duration 20m --out v1.json")
+        .exits(0)
+        .says("gaussian-process");
+    desk
+}
+
+const RUN: &str = "run --target sim:fixed --oracle v1.json --duration 20m --no-checks --seed 900";
+
+#[test]
+fn it_passes_the_trusted_version_and_finds_what_got_worse() {
+    let desk = trained();
+    desk.adapta(&format!("{RUN} --out same")).exits(0).says("steady on sim:fixed");
+    assert!(desk.json("same/summary.json")["learned"]["verdict"].as_f64() > Some(0.0));
+    assert_eq!(desk.read("same/windows.csv").lines().count(), 1 + 20 * 10);
+
+    for (name, version, check, measure) in [
+        ("hungry", "bsn: {drain: 0.06}", "cost", "battery"),
+        ("late", "bsn: {mutations: [{fault: {delay: 0.5}}]}", "cost", "latency"),
+        (
+            "calm",
+            "bsn: {mutations: [{fault: {scale: 0.9}, sensor: heart-rate}]}",
+            "drift",
+            "status",
+        ),
+    ] {
+        desk.write("version.yaml", version);
+        desk.adapta(&format!("{RUN} --config version.yaml --record --out {name}"))
+            .exits(1)
+            .says(&format!("[{check}]"));
+        let learned = desk.json(&format!("{name}/summary.json"))["learned"].clone();
+        assert!(learned["measures"][measure]["verdict"].as_f64() < Some(0.0), "{learned}");
+        assert!(desk.read(&format!("{name}/report.html")).contains("<polygon"));
+
+        desk.adapta(&format!(
+            "check {name}/recording.mcap --oracle v1.json --scenario steady --out {name}-check"
+        ))
+        .exits(1);
+        assert_eq!(desk.json(&format!("{name}-check/summary.json"))["learned"], learned);
+        desk.adapta(&format!("replay {name}/findings/{check}.yaml")).exits(1);
+    }
+    desk.adapta("replay late/findings/cost.yaml --target sim:fixed").exits(0);
+}
+
+#[test]
+fn on_other_inputs_it_cannot_tell_and_that_is_no_pass() {
+    let desk = trained();
+    desk.adapta("generate random --rows 150 --out wild.csv").exits(0);
+    desk.adapta(&format!("{RUN} --suite wild.csv --out out")).exits(3).says("cannot tell");
+    assert!(desk.json("out/summary.json")["learned"]["verdict"].is_null());
+    desk.adapta(&format!("{RUN} --attach sensors"))
+        .exits(2)
+        .says("was trained with `attach: patient`");
+}
+
+#[test]
+fn it_learns_from_recordings_as_from_sessions() {
+    let desk = Desk::new();
+    for seed in 1..=6 {
+        desk.adapta(&format!("run --target sim:fixed --scenario steady --duration 20m --record --seed {seed} --out r{seed}")).exits(0);
+    }
+    desk.adapta("oracle train r1 r2 --out v1.json").exits(2).says("at least 3 sessions");
+    desk.adapta("oracle train r1 r2 r3 r4 r5 r6/recording.mcap --out v1.json").exits(0);
+    desk.write("version.yaml", "bsn: {hub_rate: 4}");
+    desk.adapta(RUN).exits(0);
+    desk.adapta(&format!("{RUN} --config version.yaml")).exits(1).says("hub-pace is 4.000");
+    desk.adapta("oracle train r1 r2 r3 --out r1/cases.csv").exits(2).says("is not an oracle");
+}
+
+#[test]
+fn a_damaged_or_newer_oracle_is_refused() {
+    let desk = trained();
+    let file = desk.read("v1.json");
+    for (damaged, message) in [
+        (file.replacen("\"format\":1", "\"format\":2", 1), "needs another release"),
+        (file.replacen("\"inputs\":[", "\"inputs\":[1,", 1), "its windows are damaged"),
+        (file.replacen("oxygen", "air", 1), "trained on the vitals air"),
+    ] {
+        desk.write("v1.json", damaged);
+        desk.adapta(RUN).exits(2).says("v1.json").says(message);
+    }
+}
+
+#[test]
+fn the_evaluation_agrees_with_running_the_old_version() {
+    let desk = Desk::new();
+    desk.adapta("oracle evaluate --runs 1 --sessions 60 --duration 10m --out out").exits(0);
+    let summary = desk.json("out/summary.json");
+    for group in ["functional", "non_functional"] {
+        let (scores, failing) = (&summary[group], summary[group]["failing"].as_u64());
+        assert!(failing > Some(20) && failing < scores["sessions"].as_u64(), "{scores}");
+        assert!(scores["balanced_accuracy"].as_f64() > Some(0.9), "{scores}");
+    }
+    assert!(summary["unchanged"]["false_alarms"].as_f64() <= Some(0.02));
+}
