@@ -10,8 +10,8 @@ find_program(CARGO cargo REQUIRED)
 file(GLOB interfaces RELATIVE ${CMAKE_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces std_msgs)
 ament_export_dependencies(rosidl_default_runtime)
-install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
-ament_package()
+install(DIRECTORY cmake launch config DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+ament_package(CONFIG_EXTRAS cmake/adapta_add_test.cmake)
 
 # r2r generates Rust types for the packages in this filter, and caches them by its text.
 # The checksums make it generate them again after an interface changes.
@@ -59,3 +59,9 @@ set(built ${CMAKE_BINARY_DIR}/cargo/release)
 install(PROGRAMS ${built}/adapta ${built}/patient ${built}/monitor ${built}/oracle ${built}/bsn
   DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS ${built}/adapta DESTINATION bin)
+
+if(BUILD_TESTING)
+  set(ADAPTA ${CMAKE_INSTALL_PREFIX}/bin/adapta)
+  include(cmake/adapta_add_test.cmake)
+  adapta_add_test(session COMMAND run --suite quick --target sim:fixed)
+endif()

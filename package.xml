@@ -9,7 +9,9 @@
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <buildtool_depend>pkg-config</buildtool_depend>
   <build_depend>libclang-dev</build_depend>
+  <depend>libssl-dev</depend>
 
   <depend>action_msgs</depend>
   <depend>builtin_interfaces</depend>
@@ -21,6 +23,8 @@
   <exec_depend>domain_coordinator</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+
+  <buildtool_export_depend>ament_cmake_test</buildtool_export_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

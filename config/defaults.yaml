@@ -86,7 +86,8 @@ vitals:
     noise: { amplitude: 0.05, first: 0, every: 120 }
     wire: { topic: /glucosemeter_data, type: glucosemeter, key: glucose, node: /g3t1_6, prefix: glc }
 
-# A stay belongs to every profile whose conditions it meets. `from` is included, `under` is not.
+# A stay belongs to every profile whose conditions it meets. `from` is included, `under` is not,
+# and `where` lists the values that another column may have, as in {where: {sex: [F]}}.
 # `weight` applies to the vitals marked `weighted`, and is 1 where it is not given.
 profiles:
   youth: { age: { from: 16, under: 30 } }
@@ -102,6 +103,21 @@ profiles:
   obesity-1: { bmi: { from: 30, under: 35 }, weight: 1.85 }
   obesity-2: { bmi: { from: 35, under: 40 }, weight: 1.9 }
   obesity-3: { bmi: { from: 40 }, weight: 2 }
+
+# How `learn` reads a table of many stays. A wide one has a column for each source, and a long one a
+# row for each value.
+export:
+  stay: stay              # the column that tells stays apart
+  patient: null           # one that joins in a table with no stays, such as that of ages
+  time: [time]            # or a column for the date and one for the time of day
+  time_unit: 1h           # of a time that is a plain number
+  dates: null             # day-first or month-first, where the dates do not show it
+  name: parameter         # in a long table, the columns of a source's name, its value and its unit
+  value: value
+  unit: unit
+  # For a vital, age, icu-type, height or weight, such as {temperature: [{from: TempF, unit: °F}]}.
+  # By default it is its own name, or a vital's `record.column`.
+  sources: {}
 
 # The BMI comes from a stay's first height and first weight within these bounds.
 body:
@@ -223,6 +239,7 @@ link:
   allow_remote: false     # true lets made-up vitals reach other machines
   wait: 30s               # for the BSN and the other nodes to appear
   settle: 1s              # in wall time, how long the hub may lag behind an adaptation
+  max_rate: 20000         # messages a second, above which a BSN is flooding and cannot be tested
   master: null            # ROS 1; null is ROS_MASTER_URI, or else http://localhost:11311
   service: { name: /getPatientData, type: adapta/srv/PatientData }
   reading:

@@ -23,7 +23,6 @@ pub mod patient;
 pub mod recording;
 pub mod report;
 pub mod session;
-pub mod sheet;
 pub mod study;
 pub mod suite;
 pub mod text;

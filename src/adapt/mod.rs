@@ -101,7 +101,9 @@ impl Knowledge {
             | (When::SensorSilent, Trigger::SensorSilent(_))
             | (When::ProfileChanged, Trigger::Profile(_)) => true,
             (When::At(_), Trigger::Timer(due)) => due == position,
-            (When::ProfileIs(name), Trigger::Profile(profile)) => self.profiles[profile].0 == *name,
+            (When::ProfileIs(name), Trigger::Profile(profile)) => {
+                crate::text::same(&self.profiles[profile].0, name)
+            }
             (&When::HighRiskAtLeast(limit), Trigger::HighRisk { before, now }) => {
                 now >= limit && before.is_none_or(|before| before < limit)
             }

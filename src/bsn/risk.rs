@@ -1,6 +1,6 @@
 //! From a sensor's value to its risk, 0 to 100.
 
-use crate::domain::{Label, Range, Ranges, State};
+use crate::domain::{Label, Range, Ranges};
 
 /// The real SA-BSN's risk function, to the bit.
 #[derive(Clone, Debug)]
@@ -16,14 +16,8 @@ impl RealRisk {
     const LABELS: [Label; 5] = [Label::Low, Label::Medium, Label::Medium, Label::High, Label::High];
 
     pub fn new(ranges: &Ranges) -> Self {
-        use State::*;
-        // The SA-BSN configures oxygen's ranges, which lie below `low`, as rising ones (D7).
-        let only_below = ranges.iter().all(|(state, _)| state <= Low);
-        let order = if only_below {
-            [Low, MediumAbove, MediumBelow, HighAbove, HighBelow]
-        } else {
-            [Low, MediumBelow, MediumAbove, HighBelow, HighAbove]
-        };
+        let slots = ranges.slots();
+        let order = [2, 1, 3, 0, 4].map(|slot| slots[slot]);
         let placeholder = Range { min: -1.0, max: -1.0 };
         let ranges = order.map(|state| ranges.get(state).unwrap_or(placeholder));
         let [low, mid0, mid1, high0, high1] = ranges;

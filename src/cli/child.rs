@@ -3,29 +3,64 @@
 
 use std::{
     env, fs,
+    os::unix::process::CommandExt,
     path::Path,
     process::{Command, Stdio},
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Result, ensure};
 
 use crate::{
     exit::{CouldNotTest, Exit},
+    interrupt,
     report::Side,
     session::Layers,
 };
 
 /// `start` applies only to a live target.
 pub fn play(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Side> {
+    play_with(Command::new(env::current_exe()?), layers, start, out)
+}
+
+/// The same, in a ROS domain that no other session has.
+pub fn play_apart(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Side> {
+    let mut run = Command::new(env::current_exe()?);
+    run.env_remove("ROS_DOMAIN_ID");
+    play_with(run, layers, start, out)
+}
+
+fn play_with(
+    mut run: Command,
+    layers: &Layers,
+    start: Option<&String>,
+    out: &Path,
+) -> Result<Side> {
     let config = tempfile::NamedTempFile::new()?;
     fs::write(&config, layers.to_yaml())?;
     let start = start.filter(|_| !layers.session().target.is_simulated());
-    let mut run = Command::new(env::current_exe()?);
     run.arg("run").arg("--config").arg(config.path()).arg("--out").arg(out).stdout(Stdio::null());
     run.args(layers.session().mape.program.iter().flat_map(|command| ["--program", command]));
-    let status = run.args(start.into_iter().flat_map(|command| ["--start", command])).status()?;
+    run.args(start.into_iter().flat_map(|command| ["--start", command]));
+    // SAFETY: prctl is safe between fork and exec. If this process is killed, the session still
+    // ends, and stops its BSN.
+    let mut child = unsafe {
+        run.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+            Ok(())
+        })
+    }
+    .spawn()?;
+    while child.try_wait()?.is_none() && !interrupt::requested() {
+        thread::sleep(Duration::from_millis(2));
+    }
+    if child.try_wait()?.is_none() {
+        // SAFETY: the call takes no pointers, and the child has not been waited for.
+        unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+    }
     ensure!(
-        status.code() != Some(Exit::BadInput as i32),
+        child.wait()?.code() != Some(Exit::BadInput as i32),
         "the session in {} could not start",
         out.display()
     );

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::progress;
 use crate::{
     exit::Exit,
-    field::{self, Counts, Records, Rules},
+    field::{self, Counts, Model, Records, Rules},
     patient::{self, Scores},
     report::{self, OutFile},
     session::Layers,
@@ -18,7 +18,8 @@ const HELD_OUT: usize = 5;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  adapta learn set-a.tar.gz set-b/ --out model.json")]
 pub struct Learn {
-    /// Records in the PhysioNet 2012 form: files, folders, or .tar.gz, .tar and .zip archives
+    /// CSV exports, or records in the PhysioNet 2012 form: files, folders, or .gz, .tar.gz, .tar and
+    /// .zip archives
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// Where to write the model; its report goes beside it, as .html
@@ -27,6 +28,9 @@ pub struct Learn {
     /// A YAML file with other vitals, ranges or profiles
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Which columns of an export hold what: mimic-iv, or a YAML file
+    #[arg(long)]
+    mapping: Option<String>,
     /// Whose data this is, to keep in the model
     #[arg(long, value_name = "TEXT")]
     credit: Option<String>,
@@ -38,14 +42,15 @@ pub struct Learn {
 impl Learn {
     pub fn execute(self) -> Result<Exit> {
         let layers =
-            self.config.iter().try_fold(Layers::default(), |layers, file| layers.file(file))?;
+            self.mapping.iter().try_fold(Layers::default(), |layers, name| layers.mapping(name))?;
+        let layers = self.config.iter().try_fold(layers, |layers, file| layers.file(file))?;
         let (rules, page) = (layers.session().field_rules(), self.out.with_extension("html"));
         ensure!(
             page != self.out,
             "a model is JSON, and its report takes the name {}",
             page.display()
         );
-        let model_file = OutFile::claim(&self.out, "\"profiles\"", "a model")?;
+        let model_file = OutFile::claim(&self.out, Model::MARK, "a model")?;
         let page_file = OutFile::claim(&page, report::GENERATOR, "a report")?;
 
         let records = Records::find(&self.data)?;

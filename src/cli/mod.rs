@@ -7,6 +7,8 @@ mod experiment;
 mod generate;
 mod learn;
 mod mape;
+mod merge;
+mod model;
 mod mutants;
 #[cfg(feature = "ros2")]
 pub mod node;
@@ -20,7 +22,7 @@ mod suite;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::exit::Exit;
 
@@ -30,6 +32,7 @@ use crate::exit::Exit;
 enum Command {
     Run(run::Run),
     Experiment(experiment::Experiment),
+    Merge(merge::Merge),
     Check(check::Check),
     Compare(compare::Compare),
     Replay(replay::Replay),
@@ -42,6 +45,15 @@ enum Command {
     #[command(subcommand)]
     Oracle(oracle::Oracle),
     Learn(learn::Learn),
+    #[command(subcommand)]
+    Model(model::Exchange),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  adapta completions bash > ~/.local/share/bash-completion/completions/adapta"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 const EXIT_CODES: &str = "\
@@ -51,11 +63,17 @@ Exit codes:
   2  bad usage or input
   3  could not test";
 
+/// Every command and option.
+pub fn definition() -> clap::Command {
+    Command::command()
+}
+
 pub fn main() -> ExitCode {
     let command = Command::parse();
     conclude(|| match command {
         Command::Run(run) => run.execute(),
         Command::Experiment(experiment) => experiment.execute(),
+        Command::Merge(merge) => merge.execute(),
         Command::Check(check) => check.execute(),
         Command::Compare(compare) => compare.execute(),
         Command::Replay(replay) => replay.execute(),
@@ -64,6 +82,13 @@ pub fn main() -> ExitCode {
         Command::Mutants(mutants) => mutants.execute(),
         Command::Loop(command) => command.execute(),
         Command::Oracle(oracle) => oracle.execute(),
+        Command::Model(exchange) => exchange.execute(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut definition(), "adapta", &mut script);
+            anstream::print!("{}", String::from_utf8(script)?);
+            Ok(Exit::Success)
+        }
         Command::Learn(learn) => learn.execute(),
     })
 }

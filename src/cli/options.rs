@@ -169,12 +169,7 @@ impl Options {
     }
 
     pub fn live_recorder(&self, layers: &Layers) -> Result<Recorder> {
-        let link = &layers.session().link;
-        Recorder::new(
-            layers,
-            if link.use_sim_time { Time::ZERO } else { link.settle },
-            self.outputs(true),
-        )
+        Recorder::new(layers, layers.session().link.settling(), self.outputs(true))
     }
 
     fn as_layer(&self) -> Result<Value> {

@@ -8,7 +8,7 @@ use crate::{
     interrupt,
     link::process::Started,
     mape::one_way,
-    report::Recorder,
+    report::{Folder, Recorder},
     session::{Embedded, Ending, Layers, Target},
 };
 
@@ -95,8 +95,13 @@ impl Run {
     }
 
     pub fn start_bsn(&self, recorder: &Recorder) -> Result<Started> {
+        let config = std::path::absolute(recorder.folder.path.join(Folder::CONFIG))?;
+        let about = [
+            ("ADAPTA_SCENARIO", recorder.session.name.as_ref()),
+            ("ADAPTA_CONFIG", config.as_os_str()),
+        ];
         match &self.start {
-            Some(command) => Started::spawn(command, recorder.folder.create(Started::LOG)?),
+            Some(command) => Started::spawn(command, about, recorder.folder.create(Started::LOG)?),
             None => Ok(Started::default()),
         }
     }

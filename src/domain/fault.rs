@@ -2,6 +2,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Component, Flaw, Level, Observation, State, Time, Vitals};
+use crate::text;
 
 /// Something wrong with a sensor, its link or the hub. A scenario injects these as a stimulus,
 /// and a mutant is a correct BSN with one that the tester is not told about.
@@ -113,8 +114,7 @@ impl Scheduled {
             !matches!(self.fault, MoveThreshold(..) | Loop(_)),
             "this fault is the hub's, and takes no `sensor`"
         );
-        vitals
-            .get_index_of(name)
+        text::position(vitals, name)
             .map(Component::Sensor)
             .with_context(|| format!("unknown sensor `{name}`"))
     }

@@ -161,7 +161,7 @@ pub struct Outcome {
 }
 
 /// Where [`Outcome::fused`] comes from, best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, FromRepr)]
 #[serde(rename_all = "kebab-case")]
 pub enum InputSource {
     HubLog,

@@ -1,5 +1,9 @@
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
+
+use crate::text;
 
 pub type Profiles = IndexMap<String, Profile>;
 
@@ -10,6 +14,9 @@ pub struct Profile {
     pub age: Option<Bounds>,
     pub bmi: Option<Bounds>,
     pub icu_type: Option<u8>,
+    /// For other columns of the records, the values that will do.
+    #[serde(default)]
+    pub r#where: IndexMap<String, Vec<String>>,
     #[serde(default = "unweighted")]
     pub weight: f64,
 }
@@ -26,11 +33,13 @@ pub struct Bounds {
 }
 
 /// What a record says about its patient.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Admission {
     pub age: Option<f64>,
     pub bmi: Option<f64>,
     pub icu_type: Option<f64>,
+    /// Names and values, each as its [`text::key`].
+    pub traits: BTreeMap<String, String>,
 }
 
 impl Profile {
@@ -38,6 +47,12 @@ impl Profile {
         self.age.is_none_or(|bounds| bounds.hold(patient.age))
             && self.bmi.is_none_or(|bounds| bounds.hold(patient.bmi))
             && self.icu_type.is_none_or(|icu_type| patient.icu_type == Some(icu_type.into()))
+            && self.r#where.iter().all(|(name, values)| {
+                patient
+                    .traits
+                    .get(&text::key(name))
+                    .is_some_and(|own| values.iter().any(|it| text::same(it, own)))
+            })
     }
 }
 

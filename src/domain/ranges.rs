@@ -102,6 +102,16 @@ impl Ranges {
         self.iter().map(|(state, _)| state)
     }
 
+    /// The states in the order of the SA-BSN's parameters. It configures ranges that all lie below
+    /// `low`, as oxygen's do, as rising ones (D7).
+    pub fn slots(&self) -> [State; State::COUNT] {
+        let mut states = State::ALL;
+        if !self.worse[1] {
+            states.reverse();
+        }
+        states
+    }
+
     /// The state of any value. Neighbouring states meet where the upper one begins, a value on
     /// that edge belongs to the state nearer `low`, and the outermost states have no end.
     #[inline]

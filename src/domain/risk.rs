@@ -84,7 +84,7 @@ impl Label {
 }
 
 /// The label of every sensor. A sensor in none of the sets has no label.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Labels {
     pub low: SensorSet,
     pub medium: SensorSet,

@@ -104,9 +104,15 @@ impl FromStr for Time {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let time = match text.trim().parse::<f64>() {
-            Ok(secs) => (secs >= 0.0).then(|| Self::from_secs_f64(secs)),
-            Err(_) => humantime::parse_duration(text).ok().map(Self::from),
+        // 1:30 could be minutes or hours, so a clock needs its seconds.
+        let clock = crate::text::hours_and_minutes(text.trim().as_bytes())
+            .filter(|_| text.matches(':').count() == 2);
+        let time = match (clock, crate::text::number(text.trim())) {
+            (Some(secs), _) => Some(Self::from_secs(secs)),
+            (_, Some(secs)) => (secs >= 0.0).then(|| Self::from_secs_f64(secs)),
+            _ => humantime::parse_duration(&text.to_lowercase().replace(',', "."))
+                .ok()
+                .map(Self::from),
         };
         time.ok_or_else(|| format!("`{text}` is not a time such as 90, 90s, 10m or 1h 30m"))
     }
@@ -136,12 +142,15 @@ mod tests {
     fn a_bare_number_is_seconds() {
         assert_eq!("90".parse(), Ok(Time::from_secs(90)));
         assert_eq!("1m 30s".parse(), Ok(Time::from_secs(90)));
+        for text in ["0:01:30", "1,5 MIN", "90,0"] {
+            assert_eq!(text.parse(), Ok(Time::from_secs(90)), "{text}");
+        }
         assert_eq!("0.25".parse(), Ok(Time::from_millis(250)));
     }
 
     #[test]
     fn negative_times_and_nonsense_are_refused() {
-        for text in ["-1", "NaN", "soon", ""] {
+        for text in ["-1", "NaN", "soon", "", "1:30"] {
             assert!(text.parse::<Time>().is_err(), "{text}");
         }
     }

@@ -28,6 +28,18 @@ pub struct Vital {
     pub wire: Wire,
 }
 
+impl Vital {
+    /// The values that records may have.
+    pub fn plausible(&self) -> Range {
+        self.record.as_ref().map_or(self.ranges.scale(), |record| record.plausible)
+    }
+
+    /// Those that most have, unless their unit is wrong.
+    pub fn usual(&self) -> Range {
+        Range { min: self.plausible().min.max(self.ranges.scale().min), ..self.plausible() }
+    }
+}
+
 fn yes() -> bool {
     true
 }

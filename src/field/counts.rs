@@ -56,11 +56,6 @@ impl<'a> Counts<'a> {
         });
     }
 
-    /// How many plausible values a vital had.
-    pub fn values(&self, vital: usize) -> u64 {
-        self.values[vital].iter().flat_map(|histogram| histogram.0).sum()
-    }
-
     pub fn model(&self) -> Model {
         let names = || self.vitals.keys().cloned().enumerate();
         let profiles = self.profiles.keys().zip(&self.groups).map(|(name, group)| {

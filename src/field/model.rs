@@ -76,6 +76,8 @@ pub struct Chain {
 
 impl Model {
     pub const FORMAT: u32 = 1;
+    /// What every model's file has.
+    pub const MARK: &str = "\"profiles\"";
 
     /// The model in a file or, with none, that of the 12,000 stays of the PhysioNet/Computing in
     /// Cardiology Challenge 2012 (Silva, Moody, Scott, Celi and Mark; ODC-By 1.0).
@@ -96,6 +98,19 @@ impl Model {
             }
         }
         Ok(model)
+    }
+
+    /// Fails unless the profile has patients.
+    pub fn profile(&self, name: &str) -> Result<&ProfileModel> {
+        let has_patients = |profile: &ProfileModel| profile.patients != Some(0);
+        text::find(&self.profiles, name).filter(|it| has_patients(it)).with_context(|| {
+            let known =
+                self.profiles.iter().filter(|(_, it)| has_patients(it)).map(|(name, _)| name);
+            format!(
+                "the model has no patient of the profile `{name}`, only of: {}",
+                text::list(known)
+            )
+        })
     }
 
     /// JSON with each row of numbers on one line.

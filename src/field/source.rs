@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{BufReader, Read},
+    io::{self, BufReader, Read},
     path::{Path, PathBuf},
 };
 
@@ -17,14 +17,14 @@ use crate::text;
 /// size, beyond the size of one record, is refused as a bomb.
 const MAX_EXPANSION: u64 = 200;
 
-/// The files that hold records: one stay each, or an archive of such files.
+/// The files that hold records: one stay each, a table of many, or an archive of such files.
 pub struct Records {
     files: Vec<(PathBuf, u64)>,
 }
 
 /// Takes the name and the contents of one file.
-pub trait Visitor: FnMut(&str, &[u8]) -> Result<()> {}
-impl<F: FnMut(&str, &[u8]) -> Result<()>> Visitor for F {}
+pub trait Visitor: FnMut(&str, &mut dyn Read) -> Result<()> {}
+impl<F: FnMut(&str, &mut dyn Read) -> Result<()>> Visitor for F {}
 
 impl Records {
     pub fn find(paths: &[PathBuf]) -> Result<Self> {
@@ -62,15 +62,17 @@ impl Records {
 
 fn unpack(path: &Path, size: u64, progress: &ProgressBar, visit: &mut impl Visitor) -> Result<()> {
     let file = BufReader::with_capacity(1 << 16, progress.wrap_read(File::open(path)?));
-    let mut allowance = text::MAX_BYTES.saturating_add(size.saturating_mul(MAX_EXPANSION));
+    let most = text::MAX_BYTES.saturating_add(size.saturating_mul(MAX_EXPANSION));
+    let mut allowance = most;
     let mut member = |name: &str, size: u64, contents: &mut dyn Read| {
-        ensure!(size <= allowance, "unpacks to more than {MAX_EXPANSION} times its size");
+        ensure!(size <= allowance, too_large());
         allowance -= size;
         if name.ends_with('/') || name.split('/').any(is_hidden) {
             return Ok(());
         }
-        let bytes = text::read_limited(contents, size).with_context(|| name.to_owned())?;
-        visit(&format!("{}: {name}", path.display()), &bytes).with_context(|| name.to_owned())
+        // An archive may understate a size.
+        visit(&format!("{}: {name}", path.display()), &mut Bounded(contents.take(size + 1)))
+            .with_context(|| name.to_owned())
     };
     let mut untar = |reader: &mut dyn Read| -> Result<()> {
         for entry in tar::Archive::new(&mut *reader).entries()? {
@@ -81,7 +83,7 @@ fn unpack(path: &Path, size: u64, progress: &ProgressBar, visit: &mut impl Visit
             }
         }
         // The checksum comes after the last record.
-        text::read_limited(reader, 0).context("the archive is damaged").map(drop)
+        text::read_limited(reader, &mut Vec::new()).context("the archive is damaged")
     };
 
     let name = path.to_string_lossy().to_lowercase();
@@ -96,9 +98,25 @@ fn unpack(path: &Path, size: u64, progress: &ProgressBar, visit: &mut impl Visit
             let name = entry.name()?.into_owned();
             member(&name, entry.size(), &mut entry)
         })
+    } else if name.ends_with(".gz") {
+        visit(&path.display().to_string(), &mut Bounded(MultiGzDecoder::new(file).take(most)))
     } else {
-        visit(&path.display().to_string(), &text::read_limited(file, size)?)
+        visit(&path.display().to_string(), &mut { file })
     }
+}
+
+/// Fails where a plain limit would end the stream.
+struct Bounded<R>(io::Take<R>);
+
+impl<R: Read> Read for Bounded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        if self.0.limit() == 0 { Err(io::Error::other(too_large())) } else { Ok(read) }
+    }
+}
+
+fn too_large() -> String {
+    format!("unpacks to more than {MAX_EXPANSION} times its size")
 }
 
 /// Files that systems and editors leave beside a user's own.

@@ -58,3 +58,58 @@ impl Stay {
         numbers.fold(Seed(0), |seed, number| seed.numbered(number.to_bits())).0
     }
 }
+
+/// How records mark a value as unknown.
+pub(super) const UNKNOWN: f64 = -1.0;
+
+/// What a number in a record is.
+#[derive(Clone, Copy)]
+pub(super) enum Parameter {
+    /// With its plausible values.
+    Vital(usize, Range),
+    Age,
+    IcuType,
+    Height,
+    Weight,
+}
+
+/// A stay as its values come in.
+#[derive(Default)]
+pub(super) struct Chart {
+    pub stay: Stay,
+    heights: Vec<(Time, f64)>,
+    weights: Vec<(Time, f64)>,
+}
+
+impl Chart {
+    #[inline]
+    pub fn add(&mut self, time: Time, parameter: Parameter, value: f64) {
+        let (stay, given) = (&mut self.stay, (value != UNKNOWN).then_some(value));
+        match parameter {
+            Parameter::Vital(vital, plausible) if plausible.contains(value) => {
+                stay.samples.push(Sample { time, vital, value })
+            }
+            Parameter::Vital(vital, _) => {
+                let why =
+                    given.map_or(LeftOut::Unknown { vital }, |_| LeftOut::Implausible { vital });
+                *stay.left_out.entry(why).or_default() += 1;
+            }
+            Parameter::Age => stay.admission.age = stay.admission.age.or(given),
+            Parameter::IcuType => stay.admission.icu_type = stay.admission.icu_type.or(given),
+            Parameter::Height => self.heights.push((time, value)),
+            Parameter::Weight => self.weights.push((time, value)),
+        }
+    }
+
+    pub fn into_stay(mut self, body: Body) -> Stay {
+        let first = |values: &[(Time, f64)], plausible: Range| {
+            let values = values.iter().filter(|(_, value)| plausible.contains(*value));
+            values.min_by_key(|(time, _)| time).map(|&(_, value)| value)
+        };
+        let measures =
+            first(&self.heights, body.height_cm).zip(first(&self.weights, body.weight_kg));
+        self.stay.admission.bmi = measures.map(|(cm, kg)| kg / (cm / 100.0).powi(2));
+        self.stay.samples.sort_by_key(|sample| (sample.time, sample.vital));
+        self.stay
+    }
+}

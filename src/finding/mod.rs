@@ -78,10 +78,10 @@ impl Finding {
             1 => "once".into(),
             count => format!("{} times", text::count(count)),
         };
-        let accepted = session
-            .accept
-            .get(&check)
-            .is_some_and(|known| known.is_empty() || sensors.iter().all(|it| known.contains(it)));
+        let accepted = session.accept.get(&check).is_some_and(|known| {
+            known.is_empty()
+                || sensors.iter().all(|it| known.iter().any(|known| text::same(known, it)))
+        });
         // A lower bar asks only for that pass rate, and for a hub that is still there.
         let below_bar = judge.tally.total().ptcr().is_some_and(|ptcr| ptcr < session.min_pass_rate);
         let counts = session.min_pass_rate == 100.0

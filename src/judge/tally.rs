@@ -1,13 +1,14 @@
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-use serde::Serialize;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::domain::{InputSource, Labels, Level, Object};
 
 /// What a case was about. A faster hub repeats a situation as more cases.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Situation {
     /// Of the sensors in the case.
     pub labels: Labels,
@@ -53,7 +54,7 @@ impl From<Count> for Rate {
 }
 
 /// The cases of a session, counted. Its size does not depend on their number.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub outcomes: u64,
     /// For each of [`Object::VARIANTS`].
@@ -61,7 +62,8 @@ pub struct Tally {
     /// The weakest source of inputs that any case relied on.
     pub source: Option<InputSource>,
     /// By profile and situation.
-    cases: HashMap<(Option<usize>, Situation), u64>,
+    #[serde(with = "indexmap::map::serde_seq")]
+    cases: IndexMap<(Option<usize>, Situation), u64, RandomState>,
 }
 
 impl Tally {

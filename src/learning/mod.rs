@@ -37,6 +37,6 @@ pub fn vary(base: &Session, seed: Seed, profiles: &[String]) -> Session {
 
 /// The profiles of a session for which its model has patients.
 pub fn known_profiles(session: &Session, model: &Model) -> Vec<String> {
-    let known = |name: &&String| model.profiles.get(*name).is_some_and(|it| it.patients != Some(0));
+    let known = |name: &&String| model.profile(name).is_ok();
     session.profiles.keys().filter(known).cloned().collect()
 }

@@ -1,6 +1,6 @@
 //! Drivers that join the core to a live BSN.
 
-mod claim;
+pub mod claim;
 pub mod process;
 #[cfg(feature = "ros1")]
 pub mod ros1;

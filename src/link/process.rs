@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    ffi::OsStr,
     fs::{self, File},
     os::unix::process::CommandExt,
     process::{self, Child, Command, Stdio},
@@ -18,11 +19,13 @@ pub struct Started(Option<Child>);
 impl Started {
     pub const LOG: &str = "bsn.log";
 
-    pub fn spawn(command: &str, log: File) -> Result<Self> {
+    /// `about` are variables that tell the command which session it is for.
+    pub fn spawn(command: &str, about: [(&str, &OsStr); 2], log: File) -> Result<Self> {
         let mut shell = Command::new("sh");
         // In a group of its own it does not get the user's Ctrl-C before the results are in.
         shell
             .args(["-c", command])
+            .envs(about)
             .process_group(0)
             .stdin(Stdio::null())
             .stderr(log.try_clone()?)

@@ -50,6 +50,10 @@ pub struct Overtime {
     /// Only the tester's own sensors are known to be alive while they are silent.
     own_sensors: bool,
     last_heard: Time,
+    max_rate: u64,
+    /// The start of the latest second, and the messages since.
+    second: (Time, u64),
+    flooded: bool,
     last_outcome: Option<Time>,
 }
 
@@ -60,11 +64,19 @@ impl Overtime {
             patience: session.test.patience,
             own_sensors: session.attach() == Attach::Sensors,
             last_heard: Time::ZERO,
+            max_rate: session.link.max_rate,
+            second: (Time::ZERO, 0),
+            flooded: false,
             last_outcome: None,
         }
     }
 
     pub fn is_over(&self, now: Time, watchdog: &Watchdog) -> Result<bool> {
+        ensure!(
+            !self.flooded,
+            "the BSN sends more than `link.max_rate`, {} messages a second",
+            self.max_rate
+        );
         let quiet = now - self.last_heard > self.patience;
         ensure!(
             self.own_sensors || !quiet,
@@ -79,6 +91,9 @@ impl Overtime {
 
 impl Observer for Overtime {
     fn observe(&mut self, now: Time, observation: &Observation) {
+        let (start, count) = self.second;
+        self.second = if now < start + Time::from_secs(1) { (start, count + 1) } else { (now, 1) };
+        self.flooded |= self.second.1 > self.max_rate;
         match observation {
             Observation::Outcome(_) => (self.last_heard, self.last_outcome) = (now, Some(now)),
             Observation::Reading { .. } => self.last_heard = now,

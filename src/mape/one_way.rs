@@ -35,7 +35,7 @@ pub fn parse(yaml: &str) -> Result<Vec<OneWay>> {
         tests: Vec<OneWay>,
     }
     let file: File = text::typed(text::yaml::<Value>(yaml)?)?;
-    text::check_format(&file.format.unwrap_or(RuntimeModel::FORMAT), RuntimeModel::FORMAT)?;
+    text::check_format(file.format.unwrap_or(RuntimeModel::FORMAT), RuntimeModel::FORMAT)?;
     Ok(file.tests)
 }
 

@@ -33,18 +33,14 @@ struct Chain {
 
 impl Chains {
     pub fn new(model: &Model, kind: Kind, vitals: &Vitals, profile: &str) -> Result<Self> {
-        let known = || model.profiles.iter().filter(|(_, it)| it.patients != Some(0));
-        let (_, learned) = known().find(|(name, _)| *name == profile).with_context(|| {
-            let known = text::list(known().map(|(name, _)| name));
-            format!("the model has no patient of the profile `{profile}`, only of: {known}")
-        })?;
+        let learned = model.profile(profile)?;
         let chains = vitals.iter().map(|(name, vital)| {
-            let pooled = model.vitals.get(name);
+            let pooled = text::find(&model.vitals, name);
             let measured = |state| pooled.filter(|_| kind != Kind::Paper)?.values.get(&state);
             let beside =
                 pooled.filter(|_| kind == Kind::Joint).into_iter().flat_map(|it| &it.beside);
             let enabled =
-                |other: &String| vitals.get_index_of(other).filter(|&at| vitals[at].enabled);
+                |other: &String| text::position(vitals, other).filter(|&at| vitals[at].enabled);
             Ok(Chain {
                 rows: rows(learned, name, vital)
                     .with_context(|| format!("profiles.{profile}.chains.{name}"))?,
@@ -107,7 +103,7 @@ impl Chains {
 fn rows(profile: &ProfileModel, name: &str, vital: &Vital) -> Result<Matrix<f64>> {
     let unmoving = Default::default();
     let chain = if vital.enabled {
-        profile.chains.get(name).context("the model lacks it")?
+        text::find(&profile.chains, name).context("the model lacks it")?
     } else {
         &unmoving
     };

@@ -7,7 +7,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Sign;
-use crate::domain::{Time, Vitals};
+use crate::{
+    domain::{Time, Vitals},
+    text,
+};
 
 /// Values to hold for a while. A vital that is not named is healthy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,7 +37,7 @@ impl Script {
             let mut values: Vec<_> = vitals.values().map(|vital| vital.ranges.healthy()).collect();
             for (name, &value) in &row.values {
                 let unknown = || format!("patient.script[{number}]: unknown vital `{name}`");
-                values[vitals.get_index_of(name).with_context(unknown)?] = value;
+                values[text::position(vitals, name).with_context(unknown)?] = value;
             }
             ensure!(
                 row.hold >= Time::from_millis(1),

@@ -21,6 +21,7 @@ use super::{
 use crate::{
     domain::{Observation, Time},
     session::Session,
+    text,
     wire::{
         cursor::{Cursor, Dialect},
         fields::MAX_RECORD,
@@ -42,7 +43,7 @@ pub fn beginning(input: impl BufRead) -> Result<Option<Beginning>> {
         _ => Ok(ControlFlow::Break(())),
     })?;
     if let Some(Beginning { format, .. }) = found {
-        crate::text::check_format(&format, Beginning::FORMAT)?;
+        text::check_format(format, Beginning::FORMAT)?;
     }
     Ok(found)
 }

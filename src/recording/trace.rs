@@ -11,8 +11,7 @@ use super::Listener;
 use crate::{
     domain::Time,
     session::Session,
-    sheet::{self, Sheet},
-    text,
+    text::{self, Sheet},
     wire::{
         codec::{Codec, Topic},
         loop_text::LoopTopic,
@@ -89,8 +88,8 @@ fn messages(
                 let cell = text::decode(sheet.cell(column));
                 (
                     name.clone(),
-                    sheet::number(&cell).map_or_else(
-                        || if sheet::same(&cell, "nan") { Value::Null } else { cell.into() },
+                    text::number(&cell).map_or_else(
+                        || if text::same(&cell, "nan") { Value::Null } else { cell.into() },
                         Value::from,
                     ),
                 )

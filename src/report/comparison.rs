@@ -34,6 +34,7 @@ pub struct Side {
     pub verdict: Verdict,
     findings: Vec<serde_json::Value>,
     pub reason: String,
+    pub interrupted: bool,
     cases: u64,
     ptcr: Option<f64>,
     simulated_seconds: f64,
@@ -50,7 +51,7 @@ impl Side {
             timeline: read(&folder.join(Timeline::FILE))?,
             ..read(&folder.join("summary.json"))?
         };
-        crate::text::check_format(&side.format, Summary::FORMAT)?;
+        text::check_format(side.format, Summary::FORMAT)?;
         side.timeline.check().context(Timeline::FILE)?;
         Ok(side)
     }

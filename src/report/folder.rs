@@ -35,8 +35,20 @@ impl Folder {
         Ok(Self { path })
     }
 
+    /// Takes a folder that the same job has begun. What it wrote of the results is written anew.
+    pub fn reopen(path: &Path, config: &str) -> Result<Self> {
+        let begun = text::read(&path.join(Self::CONFIG))?;
+        ensure!(
+            config.starts_with(&begun),
+            "{} is of another job; give the same options as then",
+            path.display()
+        );
+        let folder = Self { path: path.into() };
+        folder.write(Self::CONFIG, config).map(|()| folder)
+    }
+
     pub fn create(&self, name: &str) -> Result<File> {
-        self.writing(name, File::create_new(self.path.join(name)))
+        self.writing(name, File::create(self.path.join(name)))
     }
 
     pub fn write(&self, name: &str, contents: &str) -> Result<()> {

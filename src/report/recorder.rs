@@ -42,7 +42,7 @@ pub struct Outputs<'a> {
 pub struct Recorder {
     pub judge: Judge,
     layers: Layers,
-    session: Session,
+    pub session: Session,
     /// With it, findings are shrunk on the spot.
     pub model: Option<Model>,
     pub folder: Folder,

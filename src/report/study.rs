@@ -1,10 +1,21 @@
 //! The folder and the tables of a study.
 
-use anyhow::Result;
+use std::time::Duration;
 
-use super::{Folder, junit, page, tables::Table, terminal::Grid};
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::{
+    Folder, Overview,
+    junit::{self, Line},
+    page,
+    tables::Table,
+    terminal::Grid,
+};
 use crate::{
-    study::{Arm, Played, Results},
+    exit::CouldNotTest,
+    session::Session,
+    study::{Arm, Finished, Played, Results, Shard},
     text::count,
 };
 
@@ -23,7 +34,7 @@ pub fn write_sessions(folder: &Folder, played: &[Played]) -> Result<()> {
         "stalled",
     ];
     let mut table = Table::new(folder, "sessions.csv", columns)?;
-    for Played { trial, tally, stalled, .. } in played {
+    for Played { trial, finished: Finished { tally, stalled, .. } } in played {
         let (session, total) = (trial.session(), tally.total());
         let run = trial.run.map_or("control".into(), |run| (run + 1).to_string());
         let cells: [&dyn ToString; _] = [
@@ -43,7 +54,26 @@ pub fn write_sessions(folder: &Folder, played: &[Played]) -> Result<()> {
     table.flush(folder)
 }
 
-pub fn write_study(folder: &Folder, results: &Results) -> Result<()> {
+pub fn write_study(
+    folder: &Folder,
+    shard: Shard,
+    scenarios: &[Session],
+    played: &[Played],
+    wall: Duration,
+) -> Result<()> {
+    write_sessions(folder, played)?;
+    if shard != Shard::WHOLE {
+        let headline = format!(
+            "The {} sessions of the shard {shard} are finished; `adapta merge` joins the shards",
+            played.len()
+        );
+        let summary =
+            json!({ "seed": scenarios[0].seed, "shard": shard, "sessions": played.len() });
+        let cases = vec![Line::passed(&format!("the shard {shard} was played"), &headline)];
+        return Overview { command: "experiment", headline, cases, summary, ..Overview::default() }
+            .write(folder, wall);
+    }
+    let results = &Results::new(scenarios, played, wall);
     let grids = grids(results);
     folder.write("report.html", &page::study_page(results, &grids)?)?;
     folder.write("junit.xml", &junit::of_study(results)?)?;
@@ -56,6 +86,10 @@ pub fn write_study(folder: &Folder, results: &Results) -> Result<()> {
         results.target
     );
     anstream::println!("Report: {}", folder.path.join("report.html").display());
+    ensure!(
+        results.total.ptcr.is_some(),
+        CouldNotTest("no case was judged; try a longer --duration".into())
+    );
     Ok(())
 }
 

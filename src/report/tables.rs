@@ -9,7 +9,7 @@ use crate::{
     domain::Level,
     judge::{Case, learned::Judged},
     session::Session,
-    sheet::as_text,
+    text::as_text,
 };
 
 pub struct Table {

@@ -254,7 +254,7 @@ pub fn describe_learning(
         let why = match why {
             LeftOut::NotARecord => {
                 format!(
-                    "files with no header `Time,Parameter,Value`, such as {}",
+                    "files that are neither a record nor a table of stays, such as {}",
                     omissions.skipped.as_deref().unwrap_or_default()
                 )
             }
@@ -267,11 +267,13 @@ pub fn describe_learning(
                 format!("values of {} marked as unknown", vitals.keys()[vital])
             }
             LeftOut::Implausible { vital } => {
-                let bounds = vitals[vital]
-                    .record
-                    .as_ref()
-                    .map(|it| format!("{} to {}", it.plausible.min, it.plausible.max));
-                format!("values of {} outside {}", vitals.keys()[vital], bounds.unwrap_or_default())
+                let bounds = vitals[vital].plausible();
+                format!(
+                    "values of {} outside {} to {}",
+                    vitals.keys()[vital],
+                    bounds.min,
+                    bounds.max
+                )
             }
         };
         page += &format!("  {:>8}  {why}\n", count(times));

@@ -9,6 +9,7 @@ use strum::VariantArray;
 use crate::{
     domain::{Component, Level, Object, Observation, SensorSet, Time, Trigger},
     judge::Case,
+    text,
 };
 
 const FINEST_SECONDS: f64 = 0.125;
@@ -171,7 +172,7 @@ impl Timeline {
 impl Timeline {
     /// Fails unless a stored timeline can answer them.
     pub fn check(&self) -> Result<()> {
-        crate::text::check_format(&self.format, Self::FORMAT)?;
+        text::check_format(self.format, Self::FORMAT)?;
         let mut lengths =
             self.bins.iter().map(|bin| bin.readings.len()).chain([self.seconds_off.len()]);
         ensure!(

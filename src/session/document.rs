@@ -52,6 +52,7 @@ pub struct Session {
     pub vitals: Vitals,
     pub profiles: Profiles,
     pub body: Body,
+    pub export: field::Mapping,
     pub bsn: bsn::Settings,
     pub test: judge::Settings,
     pub oracles: Oracles,
@@ -85,7 +86,13 @@ impl Session {
     }
 
     pub fn field_rules(&self) -> field::Rules<'_> {
-        field::Rules { vitals: &self.vitals, profiles: &self.profiles, body: self.body }
+        field::Rules {
+            vitals: &self.vitals,
+            profiles: &self.profiles,
+            body: self.body,
+            export: &self.export,
+            timed: false,
+        }
     }
 
     pub fn profile_every(&self) -> Time {
@@ -207,7 +214,7 @@ impl Session {
     }
 
     pub fn profile_index(&self, name: &str) -> Result<usize> {
-        self.profiles.get_index_of(name).with_context(|| {
+        text::position(&self.profiles, name).with_context(|| {
             format!(
                 "unknown profile `{name}`; the profiles are {}",
                 text::list(self.profiles.keys())

@@ -11,6 +11,7 @@ pub struct Link {
     pub allow_remote: bool,
     pub wait: Time,
     pub settle: Time,
+    pub max_rate: u64,
     pub master: Option<String>,
     pub service: Service,
     pub reading: ReadingMessage,
@@ -26,6 +27,13 @@ pub struct Link {
 pub struct LoopMessage {
     pub topic: String,
     pub r#type: String,
+}
+
+impl Link {
+    /// What a judge allows a live hub. In simulated time it needs nothing.
+    pub fn settling(&self) -> Time {
+        if self.use_sim_time { Time::ZERO } else { self.settle }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -49,6 +49,15 @@ impl Layers {
         }
     }
 
+    /// Adds a built-in mapping of an export's columns, or a file.
+    pub fn mapping(self, name: &str) -> Result<Self> {
+        if text::same(name, "mimic-iv") {
+            self.yaml(include_str!("../../config/mappings/mimic-iv.yaml"))
+        } else {
+            self.file(Path::new(name))
+        }
+    }
+
     pub fn is_built_in(scenario: &str) -> bool {
         SCENARIOS.iter().any(|(name, _)| *name == scenario)
     }
@@ -76,6 +85,7 @@ impl Layers {
         let yaml = text::read(path)?;
         let add = || {
             let mut layer = parse(&yaml)?;
+            respell(&mut layer, &self.merged);
             let folder = std::path::absolute(path)?.with_file_name("");
             let anchor = |name: &mut Value| {
                 if let Value::String(name) = name {
@@ -99,9 +109,10 @@ impl Layers {
         self.set(parse(yaml)?)
     }
 
-    pub fn set(mut self, layer: Value) -> Result<Self> {
+    pub fn set(mut self, mut layer: Value) -> Result<Self> {
+        respell(&mut layer, &self.merged);
         if let Some(format) = layer.get("format") {
-            text::check_format(format, Session::FORMAT)?;
+            text::check_format(text::typed(format.clone()).context("format")?, Session::FORMAT)?;
         }
         merge(&mut self.merged, layer, "")?;
         let program = self.session.mape.program.take();
@@ -156,9 +167,26 @@ fn parse(yaml: &str) -> Result<Value> {
 fn resolve(merged: &Value) -> Result<Session> {
     let mut settings = merged.clone();
     remove_nulls(&mut settings);
-    let session: Session = text::typed(settings)?;
+    let mut session: Session = text::typed(settings)?;
+    for name in &mut session.profile {
+        text::position(&session.profiles, name)
+            .inspect(|&at| name.clone_from(&session.profiles.keys()[at]));
+    }
     session.check()?;
     Ok(session)
+}
+
+/// Spells each key of a layer as the settings under it do.
+fn respell(layer: &mut Value, base: &Value) {
+    let (Some(map), Some(known)) = (layer.as_object_mut(), base.as_object()) else { return };
+    let free: Vec<_> = known.keys().filter(|&key| !map.contains_key(key)).collect();
+    let respelled = std::mem::take(map).into_iter().map(|(key, mut value)| {
+        let alike = free.iter().find(|it| !known.contains_key(&key) && text::same(it, &key));
+        let key = alike.map_or(key, |&it| it.clone());
+        respell(&mut value, &base[&key]);
+        (key, value)
+    });
+    *map = respelled.collect();
 }
 
 /// Lays one document over another. `place` begins the keys in an error.

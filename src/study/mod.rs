@@ -1,21 +1,24 @@
 //! The evaluation of the AdapTA paper: each scenario, adaptive against baseline, over many runs.
 
+mod journal;
 mod published;
 mod results;
 pub mod statistics;
 
 use anyhow::Result;
-use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::Display;
 
-pub use self::results::{Arm, Comparison, Results};
+pub use self::{
+    journal::{Design, Entries, Journal, Shard},
+    results::{Arm, Comparison, Results},
+};
 use crate::{
     bsn::Variant,
     domain::Time,
     field::Model,
     finding,
-    judge::{Tally, checks::Check},
+    judge::{Judge, Tally, checks::Check},
     session::{Embedded, Session, Target},
 };
 
@@ -41,6 +44,12 @@ pub struct Trial<'a> {
 
 pub struct Played<'a> {
     pub trial: Trial<'a>,
+    pub finished: Finished,
+}
+
+/// What a study keeps of a session.
+#[derive(Serialize, Deserialize)]
+pub struct Finished {
     pub tally: Tally,
     pub stalled: bool,
     pub findings: Vec<Check>,
@@ -67,16 +76,22 @@ pub fn plan(scenarios: &[Session], runs: u64) -> Vec<Trial<'_>> {
     trials
 }
 
-/// Plays the trials on the current thread pool, each only if `proceed` agrees.
-pub fn play<'a>(
-    trials: &[Trial<'a>],
-    model: &Model,
-    proceed: impl Fn() -> bool + Sync,
-) -> Result<Vec<Played<'a>>> {
-    trials.par_iter().with_max_len(1).filter(|_| proceed()).map(|trial| trial.play(model)).collect()
+pub fn played<'a>(trials: &[Trial<'a>], entries: Entries) -> Vec<Played<'a>> {
+    entries
+        .into_iter()
+        .filter_map(|(at, finished)| Some(Played { trial: *trials.get(at)?, finished }))
+        .collect()
 }
 
-impl<'a> Trial<'a> {
+impl Finished {
+    pub fn new(session: &Session, mut judge: Judge) -> Self {
+        judge.close(&mut None);
+        let findings = finding::findings(session, &judge).into_iter().map(|it| it.check).collect();
+        Self { stalled: judge.watchdog.stall().is_some(), findings, tally: judge.tally }
+    }
+}
+
+impl Trial<'_> {
     /// Its seed comes from what it is, so no result depends on the order or number of jobs.
     pub fn session(&self) -> Session {
         let mut session = self.scenario.clone();
@@ -91,17 +106,22 @@ impl<'a> Trial<'a> {
         session
     }
 
-    fn play(self, model: &Model) -> Result<Played<'a>> {
+    /// Fit for a folder.
+    pub fn name(&self) -> String {
+        let profile = self.profile.replace(|it: char| !it.is_alphanumeric(), "-");
+        format!(
+            "{}-{}-{profile}-{}",
+            self.scenario.name,
+            self.mode,
+            self.run.map_or(0, |run| run + 1)
+        )
+    }
+
+    /// On a simulated target.
+    pub fn play(&self, model: &Model) -> Result<Finished> {
         let session = self.session();
         let mut judge = session.judge(Time::ZERO);
         Embedded::new(&session, model)?.run_until(session.duration, &mut judge);
-        judge.close(&mut None);
-        let findings = finding::findings(&session, &judge).into_iter().map(|it| it.check).collect();
-        Ok(Played {
-            trial: self,
-            stalled: judge.watchdog.stall().is_some(),
-            findings,
-            tally: judge.tally,
-        })
+        Ok(Finished::new(&session, judge))
     }
 }

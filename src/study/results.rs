@@ -139,8 +139,8 @@ impl Arm {
             ptcr: by_run(&played),
             cases: tally.total().cases,
             situations: tally.distinct().into(),
-            stalls: played.iter().filter(|it| it.stalled).count(),
-            findings: played.iter().flat_map(|it| &it.findings).fold(
+            stalls: played.iter().filter(|it| it.finished.stalled).count(),
+            findings: played.iter().flat_map(|it| &it.finished.findings).fold(
                 BTreeMap::new(),
                 |mut sessions, &check| {
                     *sessions.entry(check).or_default() += 1;
@@ -167,12 +167,12 @@ impl From<Vec<f64>> for Sample {
 /// As in the paper, a run's rate pools the cases of all its profiles.
 fn by_run(played: &[&Played]) -> Sample {
     let mut runs = BTreeMap::<_, Tally>::new();
-    played.iter().for_each(|it| runs.entry(it.trial.run).or_default().merge(&it.tally));
+    played.iter().for_each(|it| runs.entry(it.trial.run).or_default().merge(&it.finished.tally));
     runs.values().filter_map(|tally| tally.total().ptcr()).collect::<Vec<_>>().into()
 }
 
 fn pooled<'a>(played: impl Iterator<Item = &'a Played<'a>>) -> Tally {
     let mut tally = Tally::default();
-    played.for_each(|it| tally.merge(&it.tally));
+    played.for_each(|it| tally.merge(&it.finished.tally));
     tally
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     domain::{Fault, Generator, State},
     session::Session,
-    sheet, text,
+    text,
 };
 
 const MAX_FAULTS: usize = 20;
@@ -59,11 +59,11 @@ impl Factors {
             factors.iter().map(|(at, it)| it.names(&session.vitals.keys()[*at])).collect_vec();
         let cell = |(name, value): (&String, &String)| {
             let column =
-                named.iter().position(|(it, _)| sheet::same(it, name)).with_context(|| {
+                named.iter().position(|(it, _)| text::same(it, name)).with_context(|| {
                     format!("`{name}` is not one of {}", text::list(named.iter().map(|it| &it.0)))
                 })?;
             let values = &named[column].1;
-            let found = values.iter().position(|it| sheet::same(it, value));
+            let found = values.iter().position(|it| text::same(it, value));
             let unknown = || format!("{name}: `{value}` is not one of {}", text::list(values));
             Ok((column, found.with_context(unknown)? as u8))
         };

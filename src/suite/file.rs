@@ -10,8 +10,7 @@ use strum::VariantArray;
 use super::{MAX_ROWS, Place, Row, Spot, Suite};
 use crate::{
     domain::{Fault, Time, Vital, Vitals},
-    sheet::{self, Sheet},
-    text,
+    text::{self, Sheet},
 };
 
 pub const PLACE: &str = "place";
@@ -70,17 +69,16 @@ impl Column {
             Self::Patient | Self::Note => {}
             Self::Value(vital) => row.cells[vital].value = spot(cell, &vitals[vital])?,
             Self::Place(vital) => {
-                let found = Place::VARIANTS.iter().find(|it| sheet::same(&it.to_string(), cell));
+                let found = Place::VARIANTS.iter().find(|it| text::same(&it.to_string(), cell));
                 let found = found.with_context(|| format!("`{cell}` is not middle, min or max"))?;
                 if let Spot::State(_, place) = &mut row.cells[vital].value {
                     *place = *found;
                 }
             }
-            Self::Fault(_) if sheet::same(cell, NO_FAULT) => {}
+            Self::Fault(_) if text::same(cell, NO_FAULT) => {}
             Self::Fault(vital) => row.cells[vital].fault = Some(fault(cell)?),
             Self::Hold => {
-                let hold: Time =
-                    cell.to_lowercase().replace(',', ".").parse().map_err(anyhow::Error::msg)?;
+                let hold: Time = cell.parse().map_err(anyhow::Error::msg)?;
                 ensure!(hold >= Time::from_millis(1), "must be at least 1ms");
                 row.hold = Some(hold);
             }
@@ -100,7 +98,7 @@ impl Suite {
         });
         let mut table = csv::Writer::from_writer(Vec::new());
         table
-            .write_record(columns.iter().map(|it| sheet::as_text(&it.name(vitals)).into_owned()))?;
+            .write_record(columns.iter().map(|it| text::as_text(&it.name(vitals)).into_owned()))?;
         for row in &self.0 {
             table.write_record(columns.iter().map(|column| column.write(row)))?;
         }
@@ -110,7 +108,7 @@ impl Suite {
 
 pub fn read(path: &Path, vitals: &Vitals) -> Result<Suite> {
     let known = Column::all(vitals);
-    let find = |name: &String| known.iter().copied().find(|it| sheet::same(&it.name(vitals), name));
+    let find = |name: &String| known.iter().copied().find(|it| text::same(&it.name(vitals), name));
     let is_header =
         |names: &[String]| names.iter().any(|it| matches!(find(it), Some(Column::Value(_))));
     let file =
@@ -146,8 +144,8 @@ pub fn read(path: &Path, vitals: &Vitals) -> Result<Suite> {
 }
 
 fn spot(cell: &str, vital: &Vital) -> Result<Spot> {
-    let state = vital.ranges.states().find(|&state| sheet::same(state.into(), cell));
-    match (state, sheet::number(cell)) {
+    let state = vital.ranges.states().find(|&state| text::same(state.into(), cell));
+    match (state, text::number(cell)) {
         (Some(state), _) => Ok(Spot::State(state, Place::Middle)),
         (_, Some(value)) => Ok(Spot::Exactly(value)),
         _ => bail!("`{cell}` is neither a number nor one of {}", text::list(vital.ranges.states())),
@@ -155,14 +153,8 @@ fn spot(cell: &str, vital: &Vital) -> Result<Spot> {
 }
 
 fn fault(cell: &str) -> Result<Fault> {
-    let cell = cell.to_lowercase();
-    let (name, size) =
-        cell.split_once(':').map_or((&*cell, None), |(name, it)| (name, Some(it.trim())));
-    let name = name.trim().replace([' ', '_'], "-");
-    text::typed(match size {
-        None => Value::from(name),
-        Some(size) => {
-            Value::from_iter([(name, sheet::number(size).map_or(size.into(), Value::from))])
-        }
-    })
+    text::typed(
+        cell.split_once(':')
+            .map_or(cell.into(), |(name, size)| Value::from_iter([(name, size.trim())])),
+    )
 }

@@ -15,7 +15,7 @@ const NODES: [&str; 4] = ["patient", "monitor", "bsn", "oracle"];
 /// A desk with a ROS domain of its own.
 pub struct Lab {
     pub desk: Desk,
-    programs: PathBuf,
+    pub programs: PathBuf,
     domain: u8,
 }
 
@@ -117,6 +117,17 @@ fn the_oracle_node_judges_by_a_learned_oracle_as_an_embedded_session_does() {
         .says("[cost]");
     lab.desk.adapta(&format!("run --{} --out embedded", options.replace(' ', " --"))).exits(1);
     assert_eq!(lab.desk.read("ros/windows.csv"), lab.desk.read("embedded/windows.csv"));
+}
+
+#[test]
+fn a_bsn_that_floods_a_topic_cannot_be_tested() {
+    let Some(lab) = Lab::new() else { return };
+    lab.desk.write("calm.yaml", "link: {max_rate: 200}");
+    let _hub = lab.hub("flood");
+    lab.adapta("run --target ros2 --config calm.yaml")
+        .wait()
+        .exits(3)
+        .says("more than `link.max_rate`");
 }
 
 #[test]

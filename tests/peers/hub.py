@@ -18,7 +18,7 @@ SENSORS = {
 
 rclpy.init()
 node = rclpy.create_node("hub")
-qos = qos_profile_sensor_data if FAULT == "best-effort" else 10
+qos = qos_profile_sensor_data if FAULT == "best-effort" else 5000
 kind = SensorData if FAULT == "wrong-type" else TargetSystemData
 publisher = node.create_publisher(kind, "/TargetSystemData", qos)
 outcome = TargetSystemData()
@@ -42,5 +42,5 @@ def tick():
 
 for sensor in SENSORS:
     node.create_subscription(SensorData, f"/{sensor}_data", take, 10)
-node.create_timer(0.1, tick)
+node.create_timer(0.001 if FAULT == "flood" else 0.1, tick)
 rclpy.spin(node)

@@ -15,6 +15,7 @@ use crate::domain::{
 
 /// Levels are sampled in time, so that a faster hub does not weigh more.
 const SAMPLE: Time = Time::from_millis(500);
+const LONGEST_GAP: Time = Time::from_secs(3600);
 /// A noisy sensor is sped up after its first cycles, so its pace has to be taken from few. A hub's
 /// is taken from many, so that a hiccup of the machine is none.
 const SENSOR_BLOCK: Time = Time::from_millis(500);
@@ -82,6 +83,12 @@ impl Meter {
     /// Ends the windows that are over by now.
     #[inline]
     pub fn advance(&mut self, now: Time) {
+        // A recording's clock may jump, and no window is made of the gap.
+        let gap = (now - self.end - LONGEST_GAP).nanos();
+        if gap > 0 {
+            let skipped = self.length * gap.div_ceil(self.length.nanos());
+            (self.next_sample, self.end) = (self.next_sample + skipped, self.end + skipped);
+        }
         while self.next_sample.min(self.end) <= now {
             if self.end <= self.next_sample { self.close() } else { self.sample() }
         }

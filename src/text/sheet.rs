@@ -82,26 +82,3 @@ fn parser(separator: u8) -> csv::ReaderBuilder {
 fn names(line: &csv::ByteRecord) -> Vec<String> {
     line.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect()
 }
-
-/// Whether two names differ only in case and in what stands between their words.
-pub fn same(one: &str, other: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase)
-    }
-    letters(one).eq(letters(other))
-}
-
-/// No vital reaches the thousands in a form like 1,234, so a comma is a decimal one.
-pub fn number(cell: &str) -> Option<f64> {
-    let number = cell.parse().or_else(|_| cell.replacen(',', ".", 1).parse::<f64>());
-    number.ok().filter(|number| number.is_finite())
-}
-
-/// Keeps a spreadsheet from running a user's name as a formula.
-pub fn as_text(text: &str) -> std::borrow::Cow<'_, str> {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{text}").into()
-    } else {
-        text.into()
-    }
-}

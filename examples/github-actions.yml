@@ -1,0 +1,31 @@
+# Tests a ROS 2 BSN on each push. It expects adapta as a submodule in src/adapta, beside the
+# packages my_bsn and my_bsn_interfaces, and the BSN's topics in bsn.yaml.
+name: BSN
+on: [push, pull_request]
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    container: ros:jazzy
+    defaults:
+      run: { shell: bash }
+    steps:
+      - uses: actions/checkout@v4
+        with: { submodules: true }
+      - name: Build
+        run: |
+          apt-get update
+          apt-get install --yes rustup libclang-dev libssl-dev pkg-config
+          rustup default 1.95.0
+          source /opt/ros/jazzy/setup.bash
+          colcon build --packages-skip adapta
+          source install/setup.bash
+          colcon build --packages-select adapta --cmake-args -DADAPTA_INTERFACES=my_bsn_interfaces
+      - name: Test
+        run: |
+          source install/setup.bash
+          adapta run --suite quick --target ros2 --config bsn.yaml --out results \
+            --start "ros2 launch my_bsn hub.launch.py"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with: { name: results, path: results }

@@ -1,0 +1,148 @@
+//! A model as the SA-BSN's `patient.launch`, and back.
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Chain, Matrix, Model, ProfileModel};
+use crate::{
+    domain::{Range, State, Vitals},
+    text,
+};
+
+type Row = [f64; State::COUNT];
+
+const RANGES: [&str; State::COUNT] = ["HighRisk0", "MidRisk0", "LowRisk", "MidRisk1", "HighRisk1"];
+const NO_RANGE: Range = Range { min: -1.0, max: -1.0 };
+
+/// How a version of the SA-BSN reads a row of weights.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Dialect {
+    /// As shares of their sum, as the AdapTA authors' version does
+    Paper,
+    /// As the published version does: the first weight that reaches a draw from 1 to 100
+    Upstream,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "launch")]
+struct Launch {
+    #[serde(default, skip_deserializing)]
+    node: Vec<Node>,
+    #[serde(default)]
+    param: Vec<Param>,
+}
+
+#[derive(Serialize)]
+struct Node {
+    #[serde(rename = "@name")]
+    name: &'static str,
+    #[serde(rename = "@pkg")]
+    package: &'static str,
+    #[serde(rename = "@type")]
+    executable: &'static str,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Param {
+    #[serde(rename = "@name")]
+    name: String,
+    #[serde(rename = "@value", default)]
+    value: String,
+}
+
+/// The same chains for each of the profiles.
+pub fn import(xml: &str, dialect: Dialect, vitals: &Vitals, profiles: &[String]) -> Result<Model> {
+    let launch: Launch = quick_xml::de::from_str(xml).context("not a launch file")?;
+    let numbers = |name: String, count: usize| {
+        let param = launch
+            .param
+            .iter()
+            .rfind(|it| it.name == name)
+            .with_context(|| format!("it has no parameter `{name}`"))?;
+        let numbers: Option<Vec<_>> =
+            param.value.split(',').map(|it| text::number(it.trim())).collect();
+        numbers
+            .filter(|it| it.len() == count)
+            .with_context(|| format!("{name}: `{}` is not {count} numbers", param.value))
+    };
+    let chains = vitals.iter().filter(|(_, vital)| vital.enabled).map(|(name, vital)| {
+        let (key, slots) = (vital.wire.named_after(name).key, vital.ranges.slots());
+        let mut rows = Matrix::<f64>::default();
+        for (slot, &from) in slots.iter().enumerate() {
+            let Some(Range { min, max }) = vital.ranges.get(from) else { continue };
+            let (parameter, weights) = (format!("{key}_{}", RANGES[slot]), format!("{key}_State{slot}"));
+            ensure!(numbers(parameter.clone(), 2)? == [min, max], "{parameter} is not {min},{max}, as `{from}` of {name} is; give its ranges with --config");
+            let row = numbers(weights.clone(), State::COUNT)?;
+            ensure!(row.iter().all(|&it| it >= 0.0), "{weights}: a weight is negative");
+            for (&to, chance) in slots.iter().zip(dialect.read(&row, slot)) {
+                ensure!(chance == 0.0 || vital.ranges.get(to).is_some(), "{weights} leads to a state with no range");
+                rows[from as usize][to as usize] = chance;
+            }
+        }
+        Ok((name.clone(), Chain { probabilities: Some(rows), ..Chain::default() }))
+    });
+    let profile = ProfileModel { patients: None, chains: chains.try_collect()? };
+    let profiles = profiles.iter().map(|name| (name.clone(), profile.clone())).collect();
+    Ok(Model {
+        format: Model::FORMAT,
+        credit: None,
+        stays: 0,
+        profiles,
+        vitals: Default::default(),
+    })
+}
+
+pub fn export(profile: &ProfileModel, dialect: Dialect, vitals: &Vitals) -> Result<String> {
+    let keys = vitals.iter().map(|(name, vital)| vital.wire.named_after(name).key).collect_vec();
+    let mut params =
+        vec![("frequency".to_owned(), "10".to_owned()), ("vitalSigns".into(), keys.join(", "))];
+    for ((name, vital), key) in vitals.iter().zip(keys) {
+        let chain = text::find(&profile.chains, name)
+            .with_context(|| format!("the model has no chain of {name}"))?;
+        let slots = vital.ranges.slots();
+        params.extend([
+            (format!("{key}_Change"), (1.0 / vital.step.secs()).to_string()),
+            (format!("{key}_Offset"), "0".into()),
+        ]);
+        for (slot, &from) in slots.iter().enumerate() {
+            let (row, Range { min, max }) =
+                (chain.row(from), vital.ranges.get(from).unwrap_or(NO_RANGE));
+            let weights = dialect.write(slots.map(|to| row[to as usize]));
+            params.extend([
+                (format!("{key}_State{slot}"), weights.iter().join(",")),
+                (format!("{key}_{}", RANGES[slot]), format!("{min},{max}")),
+            ]);
+        }
+    }
+    let node = vec![Node { name: "patient", package: "patient", executable: "patient" }];
+    let mut xml = String::new();
+    let mut serializer = quick_xml::se::Serializer::new(&mut xml);
+    serializer.indent(' ', 2);
+    Launch { node, param: params.into_iter().map(|(name, value)| Param { name, value }).collect() }
+        .serialize(serializer)?;
+    Ok(xml + "\n")
+}
+
+impl Dialect {
+    /// The probabilities of a row. What it leaves over is the chance to stay.
+    fn read(self, weights: &[f64], own: usize) -> Row {
+        let sum: f64 = weights.iter().sum();
+        let reached = |upto: usize| {
+            weights[..upto].iter().fold(0.0_f64, |most, it| most.max(it.floor())).min(100.0)
+        };
+        let mut row: Row = std::array::from_fn(|to| match self {
+            Self::Paper => weights[to] / sum.max(f64::MIN_POSITIVE),
+            Self::Upstream => (reached(to + 1) - reached(to)) / 100.0,
+        });
+        row[own] += (1.0 - row.iter().sum::<f64>()).max(0.0);
+        row
+    }
+
+    fn write(self, row: Row) -> Row {
+        std::array::from_fn(|to| match self {
+            Self::Paper => (row[to] * 1e6).round() / 1e4,
+            Self::Upstream => (100.0 * row[..=to].iter().sum::<f64>()).round(),
+        })
+    }
+}
