@@ -22,6 +22,7 @@ fn main() {
         ("learn", learn),
         ("check", check),
         ("ros2", ros2),
+        ("scaling", scaling),
     ];
     for (name, benchmark) in benchmarks.into_iter().filter(|(name, _)| name.contains(&wanted)) {
         println!("{name}");
@@ -160,6 +161,58 @@ fn check() {
             "  {form}: {:.0} MB/s; ten times the log takes {:.2} times the memory",
             300.0 / large.wall,
             large.megabytes / small.megabytes
+        );
+    }
+}
+
+/// Each command on an input of a usual size, and on one ten times as large.
+fn scaling() {
+    let folder = tempfile::tempdir().unwrap();
+    let run =
+        |arguments: &str| finish(start(env!("CARGO_BIN_EXE_adapta"), arguments, folder.path()));
+    for size in [1, 10] {
+        // Stays by turns, so that no two neighbouring rows are of one.
+        let rows = (0..200_000 * size).map(|row| {
+            let (stay, minute, value) = (row % (2000 * size), row / (2000 * size), row * 7919 % 61);
+            format!(
+                "{stay},2024-04-13 {:02}:{:02},{},{}.5,{}\n",
+                minute / 60,
+                minute % 60,
+                60 + value,
+                35 + value % 5,
+                20 + stay % 70
+            )
+        });
+        fs::write(
+            folder.path().join(format!("{size}.csv")),
+            format!("stay,time,HR,Temp,age\n{}", rows.collect::<String>()),
+        )
+        .unwrap();
+        run(&format!("generate random --rows {size}000 --out suite{size}.csv"));
+        run(&format!("run --scenario loop --duration {size}h --record --out loop{size}"));
+        run(&format!("experiment --runs {size} --duration 5m --out study{size}"));
+    }
+    for command in [
+        "learn #.csv --out model#.json",
+        "generate random --rows #0000 --out rows#.csv",
+        "generate all-star --iterations #00 --out stars#.csv",
+        "run --duration #h",
+        "run --suite suite#.csv",
+        "suite cover suite#.csv",
+        "suite compare --runs #0",
+        "check loop#/recording.mcap",
+        "compare loop# sim:fixed",
+        "loop test --seeds #00",
+        "loop validate loop#/recording.mcap",
+        "oracle train --sessions #00 --out oracle#.json",
+        "experiment --runs #",
+        "merge study#",
+    ] {
+        let [small, large] = ["1", "10"].map(|size| run(&command.replace('#', size)));
+        let (time, memory) = (large.wall / small.wall, large.megabytes / small.megabytes);
+        println!(
+            "  {command:<60} {:5.2} s, {:3.0} MB; times ten: {time:4.1} and {memory:.1} times that",
+            small.wall, small.megabytes
         );
     }
 }

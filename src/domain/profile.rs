@@ -38,7 +38,7 @@ pub struct Admission {
     pub age: Option<f64>,
     pub bmi: Option<f64>,
     pub icu_type: Option<f64>,
-    /// Names and values, each as its [`text::key`].
+    /// By the [`text::key`] of a column's name, its value in lower case.
     pub traits: BTreeMap<String, String>,
 }
 
@@ -51,7 +51,7 @@ impl Profile {
                 patient
                     .traits
                     .get(&text::key(name))
-                    .is_some_and(|own| values.iter().any(|it| text::same(it, own)))
+                    .is_some_and(|own| values.iter().any(|it| it.to_lowercase() == *own))
             })
     }
 }

@@ -157,7 +157,11 @@ impl Subjects {
         match subject {
             Subject::Nothing => {}
             Subject::Trait(name) => drop(
-                chart.stay.admission.traits.insert(name.clone(), text::key(&text::decode(value))),
+                chart
+                    .stay
+                    .admission
+                    .traits
+                    .insert(name.clone(), text::decode(value).to_lowercase()),
             ),
             Subject::Id => {
                 let id = Some(number()?).filter(|&it| it != UNKNOWN);

@@ -24,6 +24,7 @@ enum Column {
     Place(usize),
     Fault(usize),
     Hold,
+    /// Any other, which is not read.
     Note,
 }
 
@@ -31,7 +32,7 @@ impl Column {
     fn all(vitals: &Vitals) -> Vec<Self> {
         let each = [Self::Value, Self::Place, Self::Fault].into_iter();
         let each = each.flat_map(|column| (0..vitals.len()).map(column));
-        each.chain([Self::Hold, Self::Patient, Self::Note]).collect()
+        each.chain([Self::Hold, Self::Patient]).collect()
     }
 
     fn name(self, vitals: &Vitals) -> String {
@@ -41,7 +42,7 @@ impl Column {
             Self::Place(vital) => format!("{} {PLACE}", vitals.keys()[vital]),
             Self::Fault(vital) => format!("{} {FAULT}", vitals.keys()[vital]),
             Self::Hold => "hold".into(),
-            Self::Note => "note".into(),
+            Self::Note => String::new(),
         }
     }
 
@@ -66,7 +67,13 @@ impl Column {
 
     fn read(self, cell: &str, row: &mut Row, vitals: &Vitals) -> Result<()> {
         match self {
-            Self::Patient | Self::Note => {}
+            Self::Patient => {}
+            // It would be a vital's, with a slip in its name.
+            Self::Note => ensure!(
+                vitals.values().all(|it| spot(cell, it).is_err()),
+                "unknown column; the vitals are {}",
+                text::list(vitals.keys())
+            ),
             Self::Value(vital) => row.cells[vital].value = spot(cell, &vitals[vital])?,
             Self::Place(vital) => {
                 let found = Place::VARIANTS.iter().find(|it| text::same(&it.to_string(), cell));
@@ -117,10 +124,11 @@ pub fn read(path: &Path, vitals: &Vitals) -> Result<Suite> {
         .with_context(|| format!("no header names a vital: {}", text::list(vitals.keys())))?;
     let mut columns = Vec::new();
     for (position, name) in sheet.header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        let column = find(name).with_context(|| {
-            format!("unknown column `{name}`; the vitals are {}", text::list(vitals.keys()))
-        })?;
-        ensure!(columns.iter().all(|&(_, it)| it != column), "two columns are called `{name}`");
+        let column = find(name).unwrap_or(Column::Note);
+        ensure!(
+            column == Column::Note || columns.iter().all(|&(_, it)| it != column),
+            "two columns are called `{name}`"
+        );
         columns.push((position, column));
     }
     // A place needs its state.

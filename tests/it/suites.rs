@@ -148,7 +148,7 @@ fn a_suite_plays_the_same_however_it_was_saved() {
         .exits(2)
         .says("c.csv: line 3, oxygen: `high-above` is neither");
     desk.write("d.csv", "oxygen,pulse\nlow,low\n");
-    desk.adapta("run --suite d.csv").exits(2).says("unknown column `pulse`");
+    desk.adapta("run --suite d.csv").exits(2).says("line 2, pulse: unknown column");
 }
 
 #[test]

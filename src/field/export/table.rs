@@ -122,7 +122,7 @@ impl Table {
                     pending.insert_full(sheet.cell(owner).into(), Pending::default()).0
                 });
                 let (pending, words) =
-                    (&mut pending[at], |column| text::key(&text::decode(sheet.cell(column))));
+                    (&mut pending[at], |column| text::decode(sheet.cell(column)).to_lowercase());
                 pending.patient = pending.patient.take().or_else(|| patient.map(words));
                 for (name, column) in traits.iter().filter(|it| !sheet.cell(it.1).is_empty()) {
                     pending.traits.entry(name.clone()).or_insert_with(|| words(*column));
@@ -167,12 +167,17 @@ impl Table {
         for feed in &feeds {
             feed.doubt.check(&format!("`{}`", feed.source.from), &feed.expected_unit())?;
         }
+        pending
+            .retain(|_, it| !it.values.is_empty() || !it.traits.is_empty() || it.patient.is_some());
         let order = date_order(&mut pending, mapping, rules.timed)? as usize;
         let facts = pending.into_iter().map(|(owner, Pending { values, traits, patient })| {
             let values = values
                 .into_iter()
                 .map(|(moment, quantity, value)| (moment[order], quantity, value));
-            (text::key(&text::decode(&owner)), Facts { values: values.collect(), traits, patient })
+            (
+                text::decode(&owner).to_lowercase(),
+                Facts { values: values.collect(), traits, patient },
+            )
         });
         Ok(Some(Self { is_of_stays: stay.is_some(), facts: facts.collect() }))
     }
