@@ -12,7 +12,7 @@ use crate::{
     interrupt,
     link::claim::Port,
     recording,
-    report::{self, Folder, Recorder, Verdict},
+    report::{self, Folder, Recorder},
     session::{Attach, Layers, Target},
     study::{self, Design, Finished, Journal, Shard, Trial},
 };
@@ -188,15 +188,14 @@ impl Experiment {
             folder.path.join("sessions").join(format!("{}.{attempt}", trial.name()))
         });
         let out = attempts.into_iter().find(|it| !it.exists()).unwrap_or_default();
-        match child::play_apart(&scenario.clone().set(own)?, self.start.as_ref(), &out) {
-            Ok(played) if played.verdict != Verdict::CouldNotTest && !played.interrupted => {}
-            Ok(played) => {
-                tracing::warn!("{}: {}", out.display(), played.reason);
+        let played = match child::play_apart(&scenario.clone().set(own)?, self.start.as_ref(), &out)
+        {
+            Err(error) if error.is::<CouldNotTest>() => {
+                tracing::warn!("{error}");
                 return Ok(None);
             }
-            Err(error) if error.is::<CouldNotTest>() => return Ok(None),
-            Err(error) => return Err(error),
-        }
+            played => played?,
+        };
         let (mut judge, mut adapter) = (session.judge(session.link.settling()), session.adapter());
         let mut within = |now, observation: &Observation| {
             if now < session.duration {
@@ -206,7 +205,7 @@ impl Experiment {
             }
         };
         let mut tester = adapter.before(&mut within);
-        recording::play(
+        let about = recording::play(
             &out.join(Recorder::RECORDING),
             &session,
             &ProgressBar::hidden(),
@@ -216,6 +215,13 @@ impl Experiment {
             },
         )?;
         drop(tester);
+        // A session with no case, as one of S3 may be, has still done its part.
+        if !about.ending.is_some_and(|it| it.is_sound() && !it.interrupted)
+            || judge.tally.outcomes == 0
+        {
+            tracing::warn!("{}: {}", out.display(), played.reason);
+            return Ok(None);
+        }
         Ok(Some(Finished::new(&session, judge)))
     }
 }

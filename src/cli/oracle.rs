@@ -184,11 +184,7 @@ fn read(file: &Path, session: &Session, played: Option<&Session>) -> Result<Vec<
         ControlFlow::Continue(())
     })?;
     if let Some(ending) = about.ending {
-        ensure!(
-            ending.error.is_none() && ending.lost_messages == 0,
-            "{}: that session could not test",
-            file.display()
-        );
+        ensure!(ending.is_sound(), "{}: that session could not test", file.display());
         meter.advance(ending.reached);
     }
     ensure!(

@@ -113,12 +113,10 @@ impl<F: FnMut(Stay)> Intake<'_, F> {
 
     fn finish(mut self) -> Result<Omissions> {
         let stay = &self.rules.export.stay;
-        match (self.stays, &self.omissions.skipped) {
-            (0, Some(file)) => bail!(
+        if let (0, Some(file)) = (self.stays, &self.omissions.skipped) {
+            bail!(
                 "found no record: {file} lacks the header `Time,Parameter,Value`, and a column `{stay}`"
-            ),
-            (0, None) => bail!("found no stay to learn from"),
-            _ => {}
+            );
         }
         for (vital, (doubt, (name, settings))) in
             self.doubts.iter_mut().zip(self.rules.vitals).enumerate()
@@ -128,7 +126,7 @@ impl<F: FnMut(Stay)> Intake<'_, F> {
             );
             doubt.check(name, &settings.unit)?;
         }
-        if self.omissions.counts.get(&LeftOut::NoSeries) == Some(&self.stays) {
+        if self.omissions.counts.get(&LeftOut::NoSeries).copied().unwrap_or(0) == self.stays {
             bail!("found no value of any vital; for a table, `export.sources` says where they are");
         }
         Ok(self.omissions)

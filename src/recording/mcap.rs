@@ -6,9 +6,10 @@ use std::{
     ops::ControlFlow,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use mcap::{
-    records::{Metadata, Record},
+    McapError,
+    records::{Metadata, Record, op},
     sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions},
 };
 use serde::de::DeserializeOwned;
@@ -24,7 +25,7 @@ use crate::{
     text,
     wire::{
         cursor::{Cursor, Dialect},
-        fields::MAX_RECORD,
+        fields::{MAX_RECORD, read_block},
         packed,
         schema::Schema,
     },
@@ -35,7 +36,6 @@ const GO_ON: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
 pub fn beginning(input: impl BufRead) -> Result<Option<Beginning>> {
     let mut found: Option<Beginning> = None;
     _ = records(input, |record| match record {
-        Record::Header(_) => GO_ON,
         Record::Metadata(it) if it.name == BEGINNING => {
             found = Some(note(&it)?);
             Ok(ControlFlow::Break(()))
@@ -106,20 +106,62 @@ fn records(
         .with_record_length_limit(MAX_RECORD)
         .with_validate_chunk_crcs(true);
     let mut reader = LinearReader::new_with_options(options);
+    let mut tail = Vec::new();
     while let Some(event) = reader.next_event() {
-        match event? {
-            LinearReadEvent::ReadRequest(wanted) => {
-                let read = input.read(reader.insert(wanted))?;
+        match event {
+            Ok(LinearReadEvent::ReadRequest(wanted)) => {
+                let buffer = reader.insert(wanted);
+                let read = input.read(buffer)?;
+                keep_tail(&mut tail, &buffer[..read]);
                 reader.notify_read(read);
             }
-            LinearReadEvent::Record { opcode, data } => {
-                if visit(mcap::parse_record(opcode, data)?)?.is_break() {
+            Ok(LinearReadEvent::Record { opcode, data }) => {
+                if is_needed(opcode, data)? && visit(mcap::parse_record(opcode, data)?)?.is_break()
+                {
                     return Ok(ControlFlow::Break(()));
                 }
+            }
+            Err(error) => {
+                while let rest @ [_, ..] = input.fill_buf()? {
+                    let length = rest.len();
+                    keep_tail(&mut tail, rest);
+                    input.consume(length);
+                }
+                // A kill can leave the last chunk in any state. Only a finished file is damaged.
+                return Err(
+                    if tail == mcap::MAGIC { error } else { McapError::UnexpectedEof }.into()
+                );
             }
         }
     }
     GO_ON
+}
+
+fn keep_tail(tail: &mut Vec<u8>, bytes: &[u8]) {
+    tail.extend(&bytes[bytes.len().saturating_sub(mcap::MAGIC.len())..]);
+    tail.drain(..tail.len().saturating_sub(mcap::MAGIC.len()));
+}
+
+/// Fails if a field claims more bytes than its record has, which the parser would try to reserve.
+fn is_needed(opcode: u8, data: &[u8]) -> Result<bool> {
+    // Fixed bytes, then fields with their lengths, of which the last may be a map of more.
+    let (fixed, fields, ends_in_map) = match opcode {
+        op::MESSAGE => return Ok(true),
+        op::SCHEMA => (2, 3, false),
+        op::CHANNEL => (4, 3, true),
+        op::METADATA => (0, 2, true),
+        _ => return Ok(false),
+    };
+    let (mut rest, mut last) = (data.get(fixed..).unwrap_or_default(), Vec::new());
+    let damaged = |_| anyhow!("a record is damaged");
+    for _ in 0..fields {
+        last = read_block(&mut rest).map_err(damaged)?;
+    }
+    let mut map = &last[..];
+    while ends_in_map && !map.is_empty() {
+        read_block(&mut map).map_err(damaged)?;
+    }
+    Ok(true)
 }
 
 fn note<T: DeserializeOwned>(metadata: &Metadata) -> Result<T> {

@@ -34,7 +34,6 @@ pub struct Side {
     pub verdict: Verdict,
     findings: Vec<serde_json::Value>,
     pub reason: String,
-    pub interrupted: bool,
     cases: u64,
     ptcr: Option<f64>,
     simulated_seconds: f64,

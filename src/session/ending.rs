@@ -18,6 +18,11 @@ pub struct Ending {
 }
 
 impl Ending {
+    /// Whether all that happened until then was seen.
+    pub fn is_sound(&self) -> bool {
+        self.error.is_none() && self.lost_messages == 0
+    }
+
     pub fn of_live(
         session: &Session,
         reached: Time,

@@ -28,7 +28,8 @@ fn capped(desk: &Desk, limits: &str, arguments: &str) -> Ended {
 fn input_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
     let desk = Desk::new();
     let mut bomb = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-    bomb.write_all(format!("stay,time,HR\n{}", "\n".repeat(40 << 20)).as_bytes()).unwrap();
+    bomb.write_all(format!("stay,time,HR\n{}", format!("{:999}\n", "").repeat(40_000)).as_bytes())
+        .unwrap();
     desk.write("bomb.csv.gz", bomb.finish().unwrap());
     let aliases = (1..12)
         .map(|it| format!("a{it}: &a{it} [{}]\n", vec![format!("*a{}", it - 1); 9].join(",")));

@@ -60,7 +60,7 @@ fn a_table_as_people_save_it_gives_the_same_model() {
         WIDE.lines().map(|line| format!("\"{}\"\r\n", line.replace(',', "\",\""))).collect();
     let american = WIDE
         .replace("height,weight", "Height (in),Weight [lbs]")
-        .replace("180,81", "70.9,178.6")
+        .replace("180,81", "70.8,178.6")
         .replace("temperature,glucose", "Temp (°F),Glucose (mmol/L)");
     let american =
         american.replace("37,90.08", "98.6,5").replace("37.5", "99.5").replace("38.5", "101.3");

@@ -155,7 +155,7 @@ proptest! {
 #[test]
 fn a_fault_that_cannot_be_is_refused() {
     let desk = Desk::new();
-    desk.write("mine.yaml", "faults: [{fault: drained}]");
+    desk.write("mine.yaml", "faults: [{fault: stuck}]");
     desk.adapta("run --config mine.yaml").exits(2).says("faults[0]: this fault needs a `sensor`");
 }
 

@@ -13,8 +13,8 @@ const UNAMBIGUOUS: [&str; 8] = [
     "%Y/%m/%d",
     "%Y.%m.%d",
     "%d %B %Y",
-    "%d-%B-%Y",
     "%d-%B-%y",
+    "%d-%B-%Y",
     "%B %d, %Y",
     "%B %d %Y",
 ];
