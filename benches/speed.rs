@@ -5,7 +5,7 @@
 
 use std::{
     env, fs,
-    io::{Read, Write},
+    io::{BufWriter, Read, Write},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::Instant,
@@ -183,11 +183,11 @@ fn scaling() {
                 20 + stay % 70
             )
         });
-        fs::write(
-            folder.path().join(format!("{size}.csv")),
-            format!("stay,time,HR,Temp,age\n{}", rows.collect::<String>()),
-        )
-        .unwrap();
+        // Row by row, since a child's peak of memory is never below its parent's.
+        let file = fs::File::create(folder.path().join(format!("{size}.csv"))).unwrap();
+        let mut file = BufWriter::new(file);
+        file.write_all(b"stay,time,HR,Temp,age\n").unwrap();
+        rows.for_each(|row| file.write_all(row.as_bytes()).unwrap());
         run(&format!("generate random --rows {size}000 --out suite{size}.csv"));
         run(&format!("run --scenario loop --duration {size}h --record --out loop{size}"));
         run(&format!("experiment --runs {size} --duration 5m --out study{size}"));

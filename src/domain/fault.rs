@@ -53,7 +53,7 @@ pub enum Fault {
 impl std::fmt::Display for Fault {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(
-            &serde_json::json!(self)
+            serde_json::json!(self)
                 .to_string()
                 .replace(['{', '}', '"'], "")
                 .replace(':', ": ")

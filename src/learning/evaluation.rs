@@ -92,7 +92,8 @@ fn mutated(name: String, mutation: Scheduled) -> Version {
 /// Versions that give the same answers at another cost, from barely to grossly.
 fn costlier(session: &Session) -> Vec<Version> {
     let mut versions = Vec::<Version>::new();
-    let settings: [(&str, fn(&mut Session) -> &mut f64, &[f64]); 3] = [
+    type Setting = fn(&mut Session) -> &mut f64;
+    let settings: [(&str, Setting, &[f64]); 3] = [
         ("drain", |it| &mut it.bsn.drain, &[0.8, 1.02, 1.04, 1.1, 1.25, 1.5, 2.0, 4.0]),
         ("sensor rate", |it| &mut it.bsn.sensor_rate, &[0.5, 0.8, 0.98, 1.02, 1.25, 1.5, 2.0, 4.0]),
         ("hub rate", |it| &mut it.bsn.hub_rate, &[0.5, 0.8, 0.98, 1.02, 1.1, 1.25, 2.0, 4.0]),

@@ -27,7 +27,7 @@ pub struct Fate {
 
 pub fn flaws() -> Vec<Flaw> {
     use {Access::*, Edit::*, Field::*, Step::*};
-    let table: [(Step, Access, Field, &[(Edit, f64)]); 23] = [
+    let table: [(_, _, _, &[(Edit, f64)]); _] = [
         (
             Monitor,
             Writes,

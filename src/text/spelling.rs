@@ -15,7 +15,15 @@ pub fn key(name: &str) -> String {
 }
 
 pub fn same(one: &str, other: &str) -> bool {
-    letters(one).eq(letters(other))
+    // Headers are compared for each of thousands of files, and normalising is slow.
+    fn plain(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(u8::is_ascii_alphanumeric).map(|it| it.to_ascii_lowercase())
+    }
+    if one.is_ascii() && other.is_ascii() {
+        plain(one).eq(plain(other))
+    } else {
+        letters(one).eq(letters(other))
+    }
 }
 
 /// That of the very name, or else of one that is the [`same`].
