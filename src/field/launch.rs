@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Chain, Matrix, Model, ProfileModel};
 use crate::{
-    domain::{Range, State, Vitals},
+    domain::{Range, State, Vital, Vitals},
     text,
 };
 
@@ -51,36 +51,48 @@ struct Param {
     value: String,
 }
 
-/// The same chains for each of the profiles.
-pub fn import(xml: &str, dialect: Dialect, vitals: &Vitals, profiles: &[String]) -> Result<Model> {
-    let launch: Launch = quick_xml::de::from_str(xml).context("not a launch file")?;
-    let numbers = |name: String, count: usize| {
-        let param = launch
-            .param
-            .iter()
-            .rfind(|it| it.name == name)
-            .with_context(|| format!("it has no parameter `{name}`"))?;
-        let numbers: Option<Vec<_>> =
-            param.value.split(',').map(|it| text::number(it.trim())).collect();
-        numbers
-            .filter(|it| it.len() == count)
-            .with_context(|| format!("{name}: `{}` is not {count} numbers", param.value))
-    };
-    let chains = vitals.iter().filter(|(_, vital)| vital.enabled).map(|(name, vital)| {
+impl Launch {
+    fn numbers<const N: usize>(&self, name: &str) -> Result<Option<[f64; N]>> {
+        let parse = |Param { value, .. }: &Param| {
+            let numbers: Option<Vec<_>> = value.split(',').map(text::number).collect();
+            let numbers = numbers.and_then(|it| it.try_into().ok());
+            numbers.with_context(|| format!("{name}: `{value}` is not {N} numbers"))
+        };
+        self.param.iter().rfind(|it| it.name == name).map(parse).transpose()
+    }
+
+    fn chain(&self, name: &str, vital: &Vital, dialect: Dialect) -> Result<Matrix<f64>> {
         let (key, slots) = (vital.wire.named_after(name).key, vital.ranges.slots());
         let mut rows = Matrix::<f64>::default();
         for (slot, &from) in slots.iter().enumerate() {
             let Some(Range { min, max }) = vital.ranges.get(from) else { continue };
-            let (parameter, weights) = (format!("{key}_{}", RANGES[slot]), format!("{key}_State{slot}"));
-            ensure!(numbers(parameter.clone(), 2)? == [min, max], "{parameter} is not {min},{max}, as `{from}` of {name} is; give its ranges with --config");
-            let row = numbers(weights.clone(), State::COUNT)?;
+            let (range, weights) =
+                (format!("{key}_{}", RANGES[slot]), format!("{key}_State{slot}"));
+            // A range may be absent: the AdapTA authors' file misspells two.
+            ensure!(
+                self.numbers(&range)?.is_none_or(|it| it == [min, max]),
+                "{range} is not {min},{max}, as `{from}` of {name} is; give its ranges with --config"
+            );
+            let row: Row = self
+                .numbers(&weights)?
+                .with_context(|| format!("it has no parameter `{weights}`"))?;
             ensure!(row.iter().all(|&it| it >= 0.0), "{weights}: a weight is negative");
             for (&to, chance) in slots.iter().zip(dialect.read(&row, slot)) {
-                ensure!(chance == 0.0 || vital.ranges.get(to).is_some(), "{weights} leads to a state with no range");
+                let exists = vital.ranges.get(to).is_some();
+                ensure!(chance == 0.0 || exists, "{weights} leads to a state with no range");
                 rows[from as usize][to as usize] = chance;
             }
         }
-        Ok((name.clone(), Chain { probabilities: Some(rows), ..Chain::default() }))
+        Ok(rows)
+    }
+}
+
+/// The same chains for each of the profiles.
+pub fn import(xml: &str, dialect: Dialect, vitals: &Vitals, profiles: &[String]) -> Result<Model> {
+    let launch: Launch = quick_xml::de::from_str(xml).context("not a launch file")?;
+    let chains = vitals.iter().filter(|(_, vital)| vital.enabled).map(|(name, vital)| {
+        let probabilities = Some(launch.chain(name, vital, dialect)?);
+        anyhow::Ok((name.clone(), Chain { probabilities, ..Chain::default() }))
     });
     let profile = ProfileModel { patients: None, chains: chains.try_collect()? };
     let profiles = profiles.iter().map(|name| (name.clone(), profile.clone())).collect();

@@ -195,6 +195,9 @@ fn chains_survive_the_way_through_a_launch_file() {
     let row = Model::parse(&desk.read("m.json")).unwrap().profiles["adult"].chains["heart-rate"]
         .row(State::Low);
     assert_eq!(row.map(|it| (100.0 * it).round()), [1.0, 16.0, 83.0, 0.0, 0.0]);
+    // As in the AdapTA authors' file.
+    desk.write("p.launch", launch.replace("glucose_MidRisk0", "glcuose_MidRisk0"));
+    desk.adapta("model import p.launch --out m.json").exits(0);
     desk.write("p.launch", launch.replace("85,97", "60,100"));
     desk.adapta("model import p.launch --out m.json")
         .exits(2)
