@@ -37,7 +37,7 @@ impl Adapter {
         vitals: &Vitals,
         profiles: &Profiles,
     ) -> Self {
-        let enabled = vitals.values().map(|vital| vital.enabled).collect();
+        let enabled = SensorSet::enabled(vitals);
         let profiles = profiles.iter().map(|(name, it)| (name.clone(), it.weight)).collect();
         Self {
             monitor: Monitor::new(rules, enabled, silence),

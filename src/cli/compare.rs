@@ -13,9 +13,9 @@ use crate::{
 
 /// Show where two BSNs part: levels, rates, outages and pass rates
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  adapta compare sim:paper sim:fixed --scenario s1\n  adapta compare results/lab sim:upstream"
-)]
+#[command(after_help = "Examples:
+  adapta compare sim:paper sim:fixed --scenario s1
+  adapta compare results/lab sim:upstream")]
 pub struct Compare {
     /// Each a results folder or a target. A target meets the patient of the options or, beside a
     /// folder, that folder's

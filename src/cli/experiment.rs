@@ -1,7 +1,6 @@
-use std::{num::NonZero, ops::ControlFlow, path::PathBuf, time::Instant};
+use std::{num::NonZero, path::PathBuf, time::Instant};
 
 use anyhow::{Result, bail, ensure};
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -19,9 +18,9 @@ use crate::{
 
 /// Run the AdapTA paper's study: three scenarios, adaptive against baseline
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  adapta experiment --runs 20 --target sim:upstream\n  adapta experiment --target ros1 --start ./bsn.sh --jobs 4 --shard 1/8 --resume --out shard-1"
-)]
+#[command(after_help = "Examples:
+  adapta experiment --runs 20 --target sim:upstream
+  adapta experiment --target ros1 --start ./bsn.sh --jobs 4 --shard 1/8 --resume --out shard-1")]
 pub struct Experiment {
     /// Independent runs of each scenario in each mode
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..=1000))]
@@ -182,12 +181,17 @@ impl Experiment {
             scenarios.iter().find(|it| it.session().name == session.name).unwrap_or(&scenarios[0]);
         let master =
             session.link.master.clone().unwrap_or(format!("http://127.0.0.1:{}", port.number));
-        let own = json!({ "seed": session.seed, "baseline": session.baseline, "profile": session.profile, "link": { "master": master } });
+        let own = json!({
+            "seed": session.seed,
+            "baseline": session.baseline,
+            "profile": session.profile,
+            "link": { "master": master },
+        });
         // What an earlier attempt left may tell why it failed.
-        let attempts = (1..).map(|attempt| {
+        let mut attempts = (1..).map(|attempt| {
             folder.path.join("sessions").join(format!("{}.{attempt}", trial.name()))
         });
-        let out = attempts.into_iter().find(|it| !it.exists()).unwrap_or_default();
+        let out = attempts.find(|it| !it.exists()).unwrap_or_default();
         let played = match child::play_apart(&scenario.clone().set(own)?, self.start.as_ref(), &out)
         {
             Err(error) if error.is::<CouldNotTest>() => {
@@ -204,17 +208,8 @@ impl Experiment {
                 judge.watchdog.observe(now, observation)
             }
         };
-        let mut tester = adapter.before(&mut within);
-        let about = recording::play(
-            &out.join(Recorder::RECORDING),
-            &session,
-            &ProgressBar::hidden(),
-            |now, it: &Observation| {
-                tester.observe(now, it);
-                ControlFlow::Continue(())
-            },
-        )?;
-        drop(tester);
+        let recording = out.join(Recorder::RECORDING);
+        let about = recording::read(&recording, &session, &mut adapter.before(&mut within))?;
         // A session with no case, as one of S3 may be, has still done its part.
         if !about.ending.is_some_and(|it| it.is_sound() && !it.interrupted)
             || judge.tally.outcomes == 0

@@ -2,12 +2,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
-use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::{child, options::Subject, progress};
 use crate::{
-    domain::{Observation, Observer, Time},
+    domain::{Time, enabled},
     exit::{CouldNotTest, Exit},
     interrupt, recording,
     report::{OutFile, Recorder, Verdict},
@@ -23,9 +22,9 @@ use crate::{
 
 /// Write a suite as CSV, for `run --suite`
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  adapta generate t-way --strength 3 --out three.csv\n  adapta generate all-star --edges --out found.csv"
-)]
+#[command(after_help = "Examples:
+  adapta generate t-way --strength 3 --out three.csv
+  adapta generate all-star --edges --out found.csv")]
 pub struct Generate {
     #[arg(ignore_case = true)]
     strategy: Strategy,
@@ -87,8 +86,11 @@ impl Generate {
         let forbid: Vec<_> = layers.session().suite.forbid.iter().chain(&self.forbid).collect();
         let layers = layers.clone().set(json!({ "suite": { "forbid": forbid } }))?;
         let (session, seed) = (layers.session(), layers.session().seed);
-        let first_column =
-            session.vitals.iter().find(|(_, it)| it.enabled).map_or("", |(name, _)| name);
+        ensure!(
+            self.start.is_none() || !session.target.is_simulated(),
+            "--start needs a live --target"
+        );
+        let first_column = enabled(&session.vitals).next().map_or("", |(name, _)| name);
         let (factors, strength) = (Factors::new(session, self.variety)?, self.strength.into());
         let out = OutFile::claim(&self.out, first_column, "a suite")?;
         let search = |variant| self.search(variant, &factors, &layers);
@@ -137,11 +139,7 @@ impl Generate {
         let layers = layers.clone().set(suite::layer(&Suite(rows).itinerary(session), session)?)?;
         let played = child::play(&layers, self.start.as_ref(), out)?;
         ensure!(played.verdict != Verdict::CouldNotTest, CouldNotTest(played.reason));
-        let listen = |now, observation: &Observation| {
-            outside.observe(now, observation);
-            std::ops::ControlFlow::Continue(())
-        };
-        recording::play(&out.join(Recorder::RECORDING), session, &ProgressBar::hidden(), listen)?;
+        recording::read(&out.join(Recorder::RECORDING), session, &mut outside)?;
         Ok(outside.rows)
     }
 }

@@ -38,7 +38,8 @@ impl Merge {
                 own.shard.of == of && Design { shard: Shard::WHOLE, ..own.clone() } == design;
             ensure!(
                 same,
-                "{folder} is a shard of another study than {first}: their options, models or numbers of shards differ"
+                "{folder} is a shard of another study than {first}: \
+                 their options, models or numbers of shards differ"
             );
         }
         if let Some([a, b]) =

@@ -178,15 +178,18 @@ impl Options {
             |path: &PathBuf| std::path::absolute(path).map(|it| it.display().to_string());
         let records = self.records.iter().map(absolute).collect::<Result<Vec<_>, _>>()?;
         let records = Some(records).filter(|records| !records.is_empty());
+        // JSON would turn NaN into null, which means that nothing was given.
+        let as_number = |it: f64| if it.is_finite() { json!(it) } else { json!(it.to_string()) };
+        let kind = self.patient.or(records.as_ref().map(|_| Kind::Replay));
         let mut given = json!({
             "target": self.target,
             "baseline": self.baseline.then_some(true),
             "profile": (!profiles.is_empty()).then_some(profiles),
             "model": self.model.as_ref().map(absolute).transpose()?,
-            "patient": { "kind": self.patient.or(records.as_ref().map(|_| Kind::Replay)), "records": records },
+            "patient": { "kind": kind, "records": records },
             "oracle": self.oracle.as_ref().map(absolute).transpose()?,
             "attach": self.attach,
-            "min_pass_rate": self.min_pass_rate.map(|rate| if rate.is_finite() { json!(rate) } else { json!(rate.to_string()) }),
+            "min_pass_rate": self.min_pass_rate.map(as_number),
             "duration": self.duration,
             "seed": self.seed,
             "checks": { "all": self.no_checks.then_some(false) },

@@ -1,11 +1,9 @@
 use std::{
-    ops::ControlFlow,
     path::{Path, PathBuf},
     time::Instant,
 };
 
 use anyhow::{Result, ensure};
-use indicatif::{ParallelProgressIterator, ProgressBar};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
@@ -46,9 +44,9 @@ pub enum Oracle {
 
 /// Train an oracle on recordings, or on simulated sessions
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  adapta oracle train results/v1-* --out v1.json\n  adapta oracle train --target sim:fixed --out fixed.json"
-)]
+#[command(after_help = "Examples:
+  adapta oracle train results/v1-* --out v1.json
+  adapta oracle train --target sim:fixed --out fixed.json")]
 pub struct Train {
     /// At least three: recordings, ROS bags, or the results of sessions that have a recording
     /// [default: simulate sessions]
@@ -161,28 +159,17 @@ impl Train {
         let model = base.load_model()?;
         let profiles = learning::known_profiles(base, &model);
         ensure!(!profiles.is_empty(), "the model has no patient of any profile");
-        let numbers = (0..self.simulated.sessions as usize)
-            .into_par_iter()
-            .progress_with(progress::bar("Simulating", self.simulated.sessions));
-        let seed = base.seed.named("training");
-        numbers
-            .map(|it| {
-                learning::simulate(
-                    &learning::vary(base, seed.numbered(it as u64), &profiles),
-                    &model,
-                )
-            })
-            .collect()
+        let sessions = self.simulated.sessions;
+        let bar = progress::bar("Simulating", sessions);
+        learning::simulate_training(base, &model, sessions, &profiles, &bar)
     }
 }
 
 /// A live session's recording goes on a little past its end.
 fn read(file: &Path, session: &Session, played: Option<&Session>) -> Result<Vec<Window>> {
     let (mut meter, end) = (learning::meter(session), played.map_or(Time::NEVER, |it| it.duration));
-    let about = recording::play(file, session, &ProgressBar::hidden(), |now, it: &Observation| {
-        meter.observe(now.min(end), it);
-        ControlFlow::Continue(())
-    })?;
+    let mut within = |now: Time, it: &Observation| meter.observe(now.min(end), it);
+    let about = recording::read(file, session, &mut within)?;
     if let Some(ending) = about.ending {
         ensure!(ending.is_sound(), "{}: that session could not test", file.display());
         meter.advance(ending.reached);

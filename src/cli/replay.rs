@@ -25,9 +25,9 @@ const MOST_ATTEMPTS: usize = 40;
 
 /// Play findings again: exits 1 while one is still there
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  adapta replay out/findings/direction.yaml --target ros1\n  adapta replay out/findings --target sim:fixed"
-)]
+#[command(after_help = "Examples:
+  adapta replay out/findings/direction.yaml --target ros1
+  adapta replay out/findings --target sim:fixed")]
 pub struct Replay {
     /// Files from a findings/ folder, or folders of them
     #[arg(required = true, value_name = "FILE")]

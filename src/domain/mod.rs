@@ -26,4 +26,4 @@ pub use risk::{Label, Labels, Level};
 pub use runtime_model::{Part, RuntimeModel, Step};
 pub use sensor_set::SensorSet;
 pub use time::Time;
-pub use vital::{Noise, Vital, Vitals, Wire};
+pub use vital::{Noise, Vital, Vitals, Wire, enabled};

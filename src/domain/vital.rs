@@ -6,6 +6,11 @@ use super::{Range, Ranges, Time};
 /// The vitals of a session by name. Their order numbers the sensors.
 pub type Vitals = IndexMap<String, Vital>;
 
+/// Those whose sensors start.
+pub fn enabled(vitals: &Vitals) -> impl Iterator<Item = (&String, &Vital)> + Clone {
+    vitals.iter().filter(|(_, vital)| vital.enabled)
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Vital {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Chain, Matrix, Model, ProfileModel};
 use crate::{
-    domain::{Range, State, Vital, Vitals},
+    domain::{Range, State, Vital, Vitals, enabled},
     text,
 };
 
@@ -90,7 +90,7 @@ impl Launch {
 /// The same chains for each of the profiles.
 pub fn import(xml: &str, dialect: Dialect, vitals: &Vitals, profiles: &[String]) -> Result<Model> {
     let launch: Launch = quick_xml::de::from_str(xml).context("not a launch file")?;
-    let chains = vitals.iter().filter(|(_, vital)| vital.enabled).map(|(name, vital)| {
+    let chains = enabled(vitals).map(|(name, vital)| {
         let probabilities = Some(launch.chain(name, vital, dialect)?);
         anyhow::Ok((name.clone(), Chain { probabilities, ..Chain::default() }))
     });

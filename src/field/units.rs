@@ -49,7 +49,12 @@ impl Conversion {
         let known = text::same(from, to)
             .then_some(Self::NONE)
             .or_else(|| kinds.iter().find_map(|it| in_kind(it)));
-        known.with_context(|| format!("cannot convert {quantity} from `{from}` to `{to}`; give its source `times` and `plus`"))
+        known.with_context(|| {
+            format!(
+                "cannot convert {quantity} from `{from}` to `{to}`; \
+                 give its source `times` and `plus`"
+            )
+        })
     }
 
     /// Rounded, so that 100.4 °F is on the edge at 38 °C and not beside it.

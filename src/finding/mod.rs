@@ -11,6 +11,7 @@ pub use self::{
     shrink::shrink,
 };
 use crate::{
+    domain::enabled,
     judge::{
         Judge,
         checks::{Check, Evidence, Stage},
@@ -69,8 +70,7 @@ impl Finding {
         let (stage, _, wrong) = check.describe();
         let sensors: Vec<_> =
             evidence.sensors.iter().map(|sensor| session.vitals.keys()[sensor].clone()).collect();
-        let all = sensors.len() > 2
-            && sensors.len() == session.vitals.values().filter(|it| it.enabled).count();
+        let all = sensors.len() > 2 && sensors.len() == enabled(&session.vitals).count();
         let whose = if all { "each vital".into() } else { text::list(&sensors) };
         let often = match evidence.count {
             1 if check.is_learned() => "in one measure".into(),

@@ -16,7 +16,7 @@ impl Rubric {
             setup: settings.setup(),
             tolerance: settings.tolerance,
             oracles: oracles.clone(),
-            enabled: vitals.values().map(|vital| vital.enabled).collect(),
+            enabled: SensorSet::enabled(vitals),
             weighted: vitals.values().map(|vital| vital.weighted).collect(),
         }
     }

@@ -4,6 +4,8 @@ pub mod evaluation;
 mod training;
 
 use anyhow::Result;
+use indicatif::ProgressBar;
+use rayon::prelude::*;
 
 pub use self::training::train;
 use crate::{
@@ -18,7 +20,7 @@ pub fn meter(session: &Session) -> Meter {
 }
 
 /// The windows of a simulated session.
-pub fn simulate(session: &Session, model: &Model) -> Result<Vec<Window>> {
+fn simulate(session: &Session, model: &Model) -> Result<Vec<Window>> {
     let mut meter = meter(session);
     Embedded::new(session, model)?
         .run_until(session.duration, &mut |now, it: &Observation| meter.observe(now, it));
@@ -26,8 +28,21 @@ pub fn simulate(session: &Session, model: &Model) -> Result<Vec<Window>> {
     Ok(meter.windows.into())
 }
 
+/// So many sessions like this one, with patients of these profiles.
+pub fn simulate_training(
+    base: &Session,
+    model: &Model,
+    sessions: u64,
+    profiles: &[String],
+    progress: &ProgressBar,
+) -> Result<Vec<Vec<Window>>> {
+    let session = |number| vary(base, base.seed.named("training").numbered(number), profiles);
+    let windows = |number| simulate(&session(number), model).inspect(|_| progress.inc(1));
+    (0..sessions).into_par_iter().map(windows).collect()
+}
+
 /// A session like this with a seed of its own, and as many profiles as it has, drawn from those.
-pub fn vary(base: &Session, seed: Seed, profiles: &[String]) -> Session {
+fn vary(base: &Session, seed: Seed, profiles: &[String]) -> Session {
     let draw = |number| {
         profiles[(seed.named("profile").numbered(number).unit() * profiles.len() as f64) as usize]
             .clone()

@@ -7,7 +7,7 @@ use strum::{Display, VariantArray};
 
 use super::dcca::{Set, members};
 use crate::{
-    domain::{Insight, Level, Observation, Scheduled, Time},
+    domain::{Insight, Level, Observation, Scheduled, Time, enabled},
     field::Model,
     judge::corridor::{View, solver},
     patient::Itinerary,
@@ -39,8 +39,8 @@ pub struct Rig<'a> {
 impl<'a> Rig<'a> {
     pub fn new(base: &Session, model: &'a Model) -> Result<Self> {
         let (dcca, vitals) = (&base.mape.dcca, &base.vitals);
-        let enabled = || vitals.iter().filter(|(_, vital)| vital.enabled).map(|(name, _)| name);
-        let of_sensors = enabled()
+        let names = || enabled(vitals).map(|(name, _)| name);
+        let of_sensors = names()
             .cartesian_product(&dcca.faults.sensors)
             .map(|(name, &it)| (Some(name.clone()), it));
         let faults = of_sensors.chain(dcca.faults.hub.iter().map(|&it| (None, it)));
@@ -58,7 +58,7 @@ impl<'a> Rig<'a> {
             .context("loop.dcca.faults")?;
 
         let critical = if dcca.critical.is_empty() {
-            enabled().take(2).collect_vec()
+            names().take(2).collect_vec()
         } else {
             dcca.critical.iter().collect()
         };
@@ -95,10 +95,13 @@ impl<'a> Rig<'a> {
         session.mape.watch = (hazard == Hazard::NoConfiguration).then_some(Insight::Black);
         let (corridor, mut alarmed) = (&session.mape.corridor, false);
         let mut view = View::new(&session.vitals, corridor);
-        Embedded::new(&session, self.model)?.run_until(session.duration, &mut |now, observation: &Observation| {
+        let mut watch = |now, observation: &Observation| {
             view.observe(now, observation);
-            alarmed |= matches!(observation, Observation::Outcome(it) if now >= ONSET && it.level >= Some(Level::Critical));
-        });
+            if let Observation::Outcome(outcome) = observation {
+                alarmed |= now >= ONSET && outcome.level >= Some(Level::Critical);
+            }
+        };
+        Embedded::new(&session, self.model)?.run_until(session.duration, &mut watch);
         Ok(match hazard {
             Hazard::NoConfiguration => solver::solve(corridor, &view, session.duration).is_none(),
             Hazard::NoAlarm => !alarmed,

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
-    domain::{Insight, Scheduled, Seed, Time},
+    domain::{Insight, Scheduled, Seed, Time, enabled},
     exit::CouldNotTest,
     field::Model,
     finding::{self, Finding, Reproducer},
@@ -66,8 +66,7 @@ pub fn setups(layers: &Layers) -> Result<Vec<Layers>> {
 /// The faults leave the last third of a session for the loop to recover in.
 pub fn draw_faults(session: &Session, seed: Seed) -> Vec<Scheduled> {
     let (mut random, kinds) = (seed.named("faults").generator(), &session.mape.faults);
-    let sensors: Vec<_> =
-        session.vitals.iter().filter(|(_, it)| it.enabled).map(|(name, _)| name).collect();
+    let sensors: Vec<_> = enabled(&session.vitals).map(|(name, _)| name).collect();
     let (count, with_hub) = (random.random_range(0..=MOST_SENSOR_FAULTS), random.random_bool(0.3));
     let drawn = (0..count + usize::from(with_hub)).filter_map(|number| {
         let sensor = sensors.choose(&mut random).filter(|_| number < count).map(|&it| it.clone());

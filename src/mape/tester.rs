@@ -51,9 +51,8 @@ pub fn run(test: &OneWay, session: &Session, embedded: &mut Embedded) -> Result<
         });
     }
     let changes = changes.iter().map(|change| change.describe(&session.vitals)).collect_vec();
-    Ok(
-        json!({ "actions": actions, "changes": changes, "setup": with_names(embedded.adapter.knowledge.setup, session) }),
-    )
+    let setup = with_names(embedded.adapter.knowledge.setup, session);
+    Ok(json!({ "actions": actions, "changes": changes, "setup": setup }))
 }
 
 fn with_names(setup: Setup, session: &Session) -> Value {

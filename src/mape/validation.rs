@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_json::json;
+use strum::VariantNames;
 
 use crate::{
     bsn::{Defects, Manager, risk},
@@ -14,7 +15,16 @@ const RATE_TOLERANCE: f64 = 1e-4;
 const TARGET_TOLERANCE: f64 = 0.002;
 /// How many reliabilities within the bounds the planner is given.
 const SAMPLES: u32 = 400;
-pub const KINDS: [&str; 4] = ["readings", "commands", "plans", "paces"];
+
+/// What a trace shows.
+#[derive(Clone, Copy, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    Readings,
+    Commands,
+    Plans,
+    Paces,
+}
 
 /// The first thing that the simulator would not have done.
 #[derive(Serialize)]
@@ -25,8 +35,8 @@ pub struct Departure {
 
 #[derive(Default, Serialize)]
 pub struct Validity {
-    /// For each of [`KINDS`]: how many were admitted, and how many seen.
-    pub counts: [(u64, u64); KINDS.len()],
+    /// For each [`Kind`]: how many were admitted, and how many seen.
+    pub counts: [(u64, u64); Kind::VARIANTS.len()],
     pub first_departure: Option<Departure>,
     /// For the first command that is not admitted, a one-way test that asks for it.
     #[serde(skip)]
@@ -59,8 +69,8 @@ impl Validator {
         }
     }
 
-    fn note(&mut self, kind: usize, now: Time, departure: Option<String>) {
-        let (admitted, seen) = &mut self.validity.counts[kind];
+    fn note(&mut self, kind: Kind, now: Time, departure: Option<String>) {
+        let (admitted, seen) = &mut self.validity.counts[kind as usize];
         (*admitted, *seen) = (*admitted + u64::from(departure.is_none()), *seen + 1);
         let departure = departure.map(|what| Departure { seconds: now.secs(), what });
         self.validity.first_departure = self.validity.first_departure.take().or(departure);
@@ -98,13 +108,22 @@ impl Validator {
         manager.run(Step::Execute, &mut ());
         let own = manager.model.part_mut(component).command;
         Some(own.is_none_or(|own| (own - seen).abs() > RATE_TOLERANCE).then(|| {
-            let what = format!("{} goes from {rate} to {seen} Hz at a reliability of {least:.2} to {most:.2} and a target of {target}", part.name);
-            let of_part = |fields| if component == Component::Hub { json!({ "hub": fields }) } else { json!({ "sensors": { &part.name: fields } }) };
+            let what = format!(
+                "{} goes from {rate} to {seen} Hz at a reliability of {least:.2} to {most:.2} \
+                 and a target of {target}",
+                part.name
+            );
+            let of_part = |fields| match component {
+                Component::Hub => json!({ "hub": fields }),
+                Component::Sensor(_) => json!({ "sensors": { &part.name: fields } }),
+            };
             OneWay {
                 name: what,
                 whose: Whose::Bsn,
                 stage: Fragment::Execute,
-                given: of_part(json!({ "rate": rate, "target": target, "reliability": reliability })),
+                given: of_part(
+                    json!({ "rate": rate, "target": target, "reliability": reliability }),
+                ),
                 faults: Vec::new(),
                 expect: of_part(json!({ "command": seen })),
                 tolerance: RATE_TOLERANCE,
@@ -145,7 +164,7 @@ impl Observer for Validator {
     fn observe(&mut self, now: Time, observation: &Observation) {
         match *observation {
             Observation::Reading { sensor, input } => {
-                self.note(0, now, self.reading(sensor, input.value, input.risk))
+                self.note(Kind::Readings, now, self.reading(sensor, input.value, input.risk))
             }
             Observation::Switch { component, on, rate } => {
                 let at = self.view.position(component);
@@ -163,18 +182,24 @@ impl Observer for Validator {
                 LoopEvent::Command { component, rate } => {
                     self.paces[self.view.position(component)].set(rate);
                     if let Some(departure) = self.command(now, component, rate) {
-                        self.note(1, now, departure.as_ref().map(|test| test.name.clone()));
+                        self.note(
+                            Kind::Commands,
+                            now,
+                            departure.as_ref().map(|test| test.name.clone()),
+                        );
                         self.validity.regression = self.validity.regression.take().or(departure);
                     }
                 }
-                LoopEvent::Plan(ref targets) => self.note(2, now, self.plan(now, targets)),
+                LoopEvent::Plan(ref targets) => {
+                    self.note(Kind::Plans, now, self.plan(now, targets))
+                }
                 LoopEvent::Cycle { component, .. } => {
                     let at = self.view.position(component);
                     let part = &self.view.parts[at];
                     let checked = self.paces[at].check(part, &self.view, now);
                     let departure =
                         checked.map(|it| it.err().map(|it| format!("{} {it}", part.name)));
-                    departure.into_iter().for_each(|it| self.note(3, now, it));
+                    departure.into_iter().for_each(|it| self.note(Kind::Paces, now, it));
                     self.validity.has_statuses = true;
                 }
                 LoopEvent::Model(..) => {}

@@ -4,7 +4,7 @@
 use serde::Deserialize;
 
 use super::Itinerary;
-use crate::domain::{Fault, Ranges, State, Time, Vitals};
+use crate::domain::{Fault, Ranges, State, Time, Vitals, enabled};
 
 /// How long a battery stays flat: longer than a sensor takes to count as silent.
 const OUTAGE: Time = Time::from_secs(22);
@@ -26,8 +26,7 @@ pub struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     pub fn new(vitals: &'a Vitals, hold: Time) -> Self {
-        let enabled = vitals.iter().filter(|(_, vital)| vital.enabled);
-        Self { vitals: enabled.map(|(name, vital)| (name, &vital.ranges)).collect(), hold }
+        Self { vitals: enabled(vitals).map(|(name, vital)| (name, &vital.ranges)).collect(), hold }
     }
 
     /// It sweeps three times, since noise or a flat battery can hide any one value.

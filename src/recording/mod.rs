@@ -22,7 +22,7 @@ use serde_json::Value;
 
 pub use self::{survey::Survey, writer::Writer};
 use crate::{
-    domain::{Observation, Time},
+    domain::{Observation, Observer, Time},
     session::{Ending, Layers, Session},
     text,
 };
@@ -108,6 +108,14 @@ pub fn play(
         result => result.with_context(|| path.display().to_string())?,
     }
     Ok(about)
+}
+
+/// Plays all of a file, with no progress bar.
+pub fn read(path: &Path, session: &Session, observer: &mut impl Observer) -> Result<About> {
+    play(path, session, &ProgressBar::hidden(), |now, observation: &Observation| {
+        observer.observe(now, observation);
+        ControlFlow::Continue(())
+    })
 }
 
 fn is_early_end(error: &anyhow::Error) -> bool {

@@ -6,11 +6,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
-use super::{
-    Folder, Summary, Verdict, page,
-    terminal::{Grid, print_tables},
-    timeline::Timeline,
-};
+use super::{Folder, Grid, Summary, Verdict, page, terminal::print_tables, timeline::Timeline};
 use crate::{
     domain::{Level, Time},
     session::Attach,

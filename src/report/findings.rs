@@ -8,8 +8,12 @@ use crate::{
     session::Session,
 };
 
-/// A reproducer for each, and a file that accepts them all.
-pub fn write_findings(folder: &Folder, found: &[(Finding, Reproducer)]) -> Result<()> {
+/// A reproducer for each, and a file that accepts them all and the `consequences` that they hide.
+pub fn write_findings(
+    folder: &Folder,
+    found: &[(Finding, Reproducer)],
+    consequences: &[&Finding],
+) -> Result<()> {
     folder.writing("findings", std::fs::create_dir(folder.path.join("findings")))?;
     for (finding, reproducer) in found {
         folder.write(&finding.replay, &reproducer.to_yaml(&finding.message)?)?;
@@ -20,7 +24,8 @@ pub fn write_findings(folder: &Folder, found: &[(Finding, Reproducer)]) -> Resul
     // The findings of a loop are gathered from many sessions, on other sensors in each.
     let sensors =
         |it: &Finding| if it.check.is_of_loop() { Vec::new() } else { it.sensors.clone() };
-    let known: IndexMap<_, _> = found.iter().map(|(it, _)| (it.check, sensors(it))).collect();
+    let all = consequences.iter().copied().chain(found.iter().map(|(it, _)| it));
+    let known: IndexMap<_, _> = all.map(|it| (it.check, sensors(it))).collect();
     folder.write(
         "accept.yaml",
         &serde_saphyr::to_string(&json!({ "format": Session::FORMAT, "accept": known }))?,

@@ -31,6 +31,12 @@ impl Line {
         Self::with_message(name, TestCaseStatus::non_success(kind), reason)
     }
 
+    /// An error if the verdict is that nothing could be tested.
+    pub fn of_testing(verdict: Verdict, reason: &str) -> Self {
+        let tested = if verdict == Verdict::CouldNotTest { verdict } else { Verdict::Passed };
+        Self::of_verdict("the session could test", tested, reason)
+    }
+
     pub fn of_check(check: Check, findings: &[Finding], not_run: Option<&str>) -> Self {
         let name = format!("{}: {check}", check.describe().0);
         let finding = findings.iter().find(|finding| finding.check == check);
@@ -66,12 +72,7 @@ pub fn of_session(summary: &Summary) -> Result<String> {
         Line::of_check(check, &summary.findings, summary.checks_not_run.get(&check).copied())
     };
     let checks = summary.checks.iter().map(of_check);
-    let tested = if summary.verdict == Verdict::CouldNotTest {
-        Verdict::CouldNotTest
-    } else {
-        Verdict::Passed
-    };
-    let session = Line::of_verdict("the session could test", tested, &summary.reason);
+    let session = Line::of_testing(summary.verdict, &summary.reason);
     report(
         &format!("{} on {}", summary.scenario, summary.target),
         summary.wall_seconds,

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::json;
 use strum::VariantArray;
 
-use super::{Overview, junit::Line, terminal::Grid};
+use super::{Grid, Overview, junit::Line};
 use crate::{
     domain::Seed,
     judge::learned::{Appraisal, Judged, Point, Stored, regressor::Kind},

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::json;
 
-use super::{Overview, junit::Line, terminal::Grid};
+use super::{Grid, Overview, junit::Line};
 use crate::{
     domain::{Seed, Time},
     mutants::{Fate, Way},
@@ -29,13 +29,26 @@ pub fn mutants(seed: Seed, ways: &[Way], fates: &[Fate]) -> Overview {
     };
     let mut scores = IndexMap::new();
     let rows = columns.iter().map(|(name, ways)| {
-        let mut times: Vec<_> = scored.iter().filter_map(|fate| time_to_catch(fate, ways)).collect();
+        let mut times: Vec<_> =
+            scored.iter().filter_map(|fate| time_to_catch(fate, ways)).collect();
         times.sort_by(f64::total_cmp);
-        let (median, seconds) = (times.get(times.len() / 2).copied(), ways.iter().map(|way| way.seconds()).sum::<f64>());
-        scores.insert(*name, json!({ "caught": times.len(), "simulated_seconds": seconds, "median_seconds_to_catch": median }));
+        let median = times.get(times.len() / 2).copied();
+        let seconds: f64 = ways.iter().map(|way| way.seconds()).sum();
+        let score = json!({
+            "caught": times.len(),
+            "simulated_seconds": seconds,
+            "median_seconds_to_catch": median,
+        });
+        scores.insert(*name, score);
         let clock = |seconds: f64| Time::from_secs(seconds as u64).to_string();
         let share = format!("{:.1} %", 100.0 * times.len() as f64 / scored.len() as f64);
-        vec![name.to_string(), times.len().to_string(), share, clock(seconds), median.map_or("-".into(), clock)]
+        vec![
+            name.to_string(),
+            times.len().to_string(),
+            share,
+            clock(seconds),
+            median.map_or("-".into(), clock),
+        ]
     });
     let score = Grid::new(
         "Score",

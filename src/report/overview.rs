@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{
-    Folder, Summary,
-    fault_tree::FaultTree,
+    Folder, Grid, Summary,
     junit::{self, Line},
+    loops::FaultTree,
     page,
-    terminal::{Grid, print_tables},
+    terminal::print_tables,
 };
 
 use crate::finding::Finding;

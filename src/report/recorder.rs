@@ -218,7 +218,7 @@ impl Recorder {
         let reproduce = |it: &Finding| {
             (it.clone(), finding::reproduce(it.check, &evidence[&it.check], layers, model))
         };
-        write_findings(&self.folder, &findings.par_iter().map(reproduce).collect::<Vec<_>>())
+        write_findings(&self.folder, &findings.par_iter().map(reproduce).collect::<Vec<_>>(), &[])
     }
 
     /// Completes the folder, and tells the user.

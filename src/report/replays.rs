@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Overview, Side, Verdict, junit::Line, terminal::Grid};
+use super::{Grid, Overview, Side, Verdict, junit::Line};
 
 /// Each replay comes with the name of its file. Also returns the verdict of them all.
 pub fn replays(replays: &[(String, Side)]) -> (Overview, Verdict) {

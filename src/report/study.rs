@@ -6,11 +6,10 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{
-    Folder, Overview,
+    Folder, Grid, Overview,
     junit::{self, Line},
     page,
     tables::Table,
-    terminal::Grid,
 };
 use crate::{
     exit::CouldNotTest,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Overview, junit::Line, terminal::Grid};
+use super::{Grid, Overview, junit::Line};
 use crate::{
     session::Session,
     suite::{
@@ -66,7 +66,12 @@ pub fn contest(session: &Session, entries: &[Entry], budget: Budget, reachable: 
             .iter()
             .map(|it| Line::passed(&it.strategy, percent(mean(it)) + " %"))
             .collect(),
-        summary: json!({ "seed": session.seed, "reachable": reachable, "rows_played": played, "strategies": entries }),
+        summary: json!({
+            "seed": session.seed,
+            "reachable": reachable,
+            "rows_played": played,
+            "strategies": entries,
+        }),
         ..Overview::default()
     }
 }

@@ -1,78 +1,24 @@
 //! Results as a person reads them in a terminal.
 
-use std::{fmt, path::Path};
+use std::path::Path;
 
-use anstyle::{AnsiColor, Style};
-use serde::Serialize;
+use anstyle::AnsiColor;
 
-use super::{Folder, Summary, Verdict, summary::whole_seconds};
+use super::{Folder, Grid, Summary, Verdict, grid::BOLD, summary::whole_seconds};
 use crate::{
-    domain::{InputSource, Time, Vitals},
-    field::{LeftOut, Model, Omissions},
+    domain::{InputSource, Time},
     finding::Finding,
-    patient::Scores,
     session::Attach,
     text::{count, list},
 };
-
-const BOLD: Style = Style::new().bold();
-
-/// A table of text, for the terminal and for pages.
-#[derive(Serialize)]
-pub struct Grid {
-    title: String,
-    header: Vec<String>,
-    rows: Vec<Vec<String>>,
-    /// For each column, whether it is aligned to the right.
-    figures: Vec<bool>,
-}
-
-impl Grid {
-    pub fn new<'a>(
-        title: &str,
-        header: impl IntoIterator<Item = &'a str>,
-        rows: impl Iterator<Item = Vec<String>>,
-    ) -> Self {
-        let (header, rows): (Vec<_>, Vec<_>) =
-            (header.into_iter().map(Into::into).collect(), rows.collect());
-        let is_figure = |cell: &String| {
-            cell != "-" && cell.starts_with(|it: char| it.is_ascii_digit() || "+-<".contains(it))
-        };
-        let figures =
-            (0..header.len()).map(|at| at > 0 && rows.iter().any(|row| is_figure(&row[at])));
-        Self { title: title.into(), figures: figures.collect(), header, rows }
-    }
-}
-
-impl fmt::Display for Grid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lines = || [&self.header].into_iter().chain(&self.rows);
-        let width =
-            |column: usize| lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
-        let widths: Vec<_> = (0..self.header.len()).map(width).collect();
-        writeln!(f, "{BOLD}{}{BOLD:#}\n", self.title)?;
-        for line in lines() {
-            let cells =
-                line.iter().zip(&widths).zip(&self.figures).map(|((cell, &width), &right)| {
-                    if right { format!("{cell:>width$}") } else { format!("{cell:<width$}") }
-                });
-            writeln!(f, "  {}", cells.collect::<Vec<_>>().join("   ").trim_end())?;
-        }
-        Ok(())
-    }
-}
 
 pub fn print_tables(headline: &str, findings: &[Finding], grids: &[Grid], folder: &Folder) {
     anstream::println!("{BOLD}{headline}{BOLD:#}\n");
     findings.iter().for_each(|finding| anstream::print!("{}", describe_finding(finding)));
     if let Some(first) = findings.first() {
-        anstream::println!(
-            "\n  {BOLD}{:<12}{BOLD:#}adapta replay {}\n",
-            "Replay",
-            folder.path.join(&first.replay).display()
-        );
+        anstream::println!("{}", describe_replay(first, &folder.path));
     }
-    grids.iter().filter(|grid| !grid.rows.is_empty()).for_each(|grid| anstream::println!("{grid}"));
+    grids.iter().filter(|grid| !grid.is_empty()).for_each(|grid| anstream::println!("{grid}"));
     anstream::println!("Report: {}", folder.path.join("report.html").display());
 }
 
@@ -86,20 +32,23 @@ pub fn describe_session(summary: &Summary, folder: &Path) -> String {
     let mut page = format!("{style}{word}{style:#}  {}\n\n", summary.reason);
     page.extend(summary.findings.iter().map(describe_finding));
     if let [only] = &summary.findings[..] {
-        page += &format!("  {BOLD}{:<12}{BOLD:#}{}\n", "Example", only.example);
+        page += &labelled("Example", &only.example);
     }
-    if let Some(first) = summary.findings.first() {
-        page += &format!(
-            "\n  {BOLD}{:<12}{BOLD:#}adapta replay {}\n",
-            "Replay",
-            folder.join(&first.replay).display()
-        );
-    }
+    page.extend(summary.findings.first().map(|first| describe_replay(first, folder)));
     let report = ("Report", folder.join("report.html").display().to_string());
     for (label, text) in describe_facts(summary).into_iter().chain([report]) {
-        page += &format!("  {BOLD}{label:<12}{BOLD:#}{text}\n");
+        page += &labelled(label, &text);
     }
     page
+}
+
+fn labelled(label: &str, text: &str) -> String {
+    format!("  {BOLD}{label:<12}{BOLD:#}{text}\n")
+}
+
+fn describe_replay(finding: &Finding, folder: &Path) -> String {
+    let command = format!("adapta replay {}", folder.join(&finding.replay).display());
+    format!("\n{}", labelled("Replay", &command))
 }
 
 fn describe_finding(finding: &Finding) -> String {
@@ -107,7 +56,7 @@ fn describe_finding(finding: &Finding) -> String {
         (finding.stage.to_string(), if finding.accepted { " (accepted)" } else { "" });
     let labels =
         list([finding.check.to_string()].into_iter().chain(finding.responsibility.map(Into::into)));
-    format!("  {BOLD}{stage:<12}{BOLD:#}{} [{labels}]{state}\n", finding.message)
+    labelled(&stage, &format!("{} [{labels}]{state}", finding.message))
 }
 
 /// The gist of a session, as labels with a line each.
@@ -202,81 +151,4 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
         line("Inputs", source.into());
     }
     facts
-}
-
-pub fn score_grid(scores: &Scores) -> Grid {
-    let rows = scores.kinds.iter().map(|score| {
-        let kind = score.log_likelihood.map_or("the stays".into(), |_| score.kind.to_string());
-        let likelihood = score.log_likelihood.map_or("-".into(), |it| format!("{it:.3}"));
-        vec![
-            kind,
-            likelihood,
-            format!("{:.1} %", score.two_high),
-            format!("{:.1} %", score.inverted),
-        ]
-    });
-    let title =
-        format!("Each kind of patient against {} held-out stays", count(scores.stays as u64));
-    Grid::new(&title, ["Patient", "Log-likelihood", "Two vitals high", "Pressures inverted"], rows)
-}
-
-pub fn describe_learning(
-    model: &Model,
-    omissions: &Omissions,
-    scores: Option<&Scores>,
-    vitals: &Vitals,
-) -> String {
-    let rows = model.profiles.iter().map(|(name, profile)| {
-        let chains = || profile.chains.values();
-        let transitions = chains().flat_map(|chain| chain.counts.as_flattened()).sum();
-        let borrowed = chains().map(|chain| chain.borrowed.len() as u64).sum();
-        [name.clone()]
-            .into_iter()
-            .chain([profile.patients.unwrap_or(0), transitions, borrowed].map(count))
-            .collect()
-    });
-    let title = format!("Learned from {} stays", count(model.stays));
-    let mut page =
-        Grid::new(&title, ["Profile", "Stays", "Transitions", "Borrowed rows"], rows).to_string();
-    page.extend(scores.map(|scores| format!("\n{}", score_grid(scores))));
-    let unseen = model
-        .vitals
-        .iter()
-        .filter(|(_, it)| it.values.values().all(|it| *it == Default::default()));
-    let unseen = list(unseen.map(|(name, _)| name));
-    if !unseen.is_empty() {
-        page += &format!("\nThe records have no value of {unseen}, which will stay in `low`.\n");
-    }
-    if !omissions.counts.is_empty() {
-        page += &format!("\n{BOLD}Left out{BOLD:#}\n\n");
-    }
-    for (&why, &times) in &omissions.counts {
-        let why = match why {
-            LeftOut::NotARecord => {
-                format!(
-                    "files that are neither a record nor a table of stays, such as {}",
-                    omissions.skipped.as_deref().unwrap_or_default()
-                )
-            }
-            LeftOut::RepeatedStay => "stays that were given a second time".into(),
-            LeftOut::NoProfile => "stays that fit no profile".into(),
-            LeftOut::NoBmi => "stays from the BMI profiles: no plausible height and weight".into(),
-            LeftOut::NoSeries => "stays from the chains: no plausible value of any vital".into(),
-            LeftOut::NoParameter => "rows with no parameter name".into(),
-            LeftOut::Unknown { vital } => {
-                format!("values of {} marked as unknown", vitals.keys()[vital])
-            }
-            LeftOut::Implausible { vital } => {
-                let bounds = vitals[vital].plausible();
-                format!(
-                    "values of {} outside {} to {}",
-                    vitals.keys()[vital],
-                    bounds.min,
-                    bounds.max
-                )
-            }
-        };
-        page += &format!("  {:>8}  {why}\n", count(times));
-    }
-    page
 }

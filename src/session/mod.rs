@@ -5,6 +5,7 @@ mod embedded;
 mod ending;
 mod interface;
 mod layers;
+mod limits;
 mod loop_settings;
 mod program;
 mod target;

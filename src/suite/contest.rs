@@ -43,7 +43,7 @@ pub fn compare(
         let guide = |rows| Coverage::of_rows(rows, &guiding, model);
         let suite = match strategy {
             Some(variant) => search(variant, factors, budget, seed, guide)?,
-            None => rules::t_way(factors, 2.min(factors.space.levels.len()), false, seed)?,
+            None => rules::pairs(factors, seed)?,
         };
         let covered = Coverage::of(suite.itinerary(session), &scoring, model)?;
         Ok((covered.count() as f64, suite.0.len() as f64))

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Factors, Variety, rules};
 use crate::{
-    domain::{Fault, Seed, Time},
+    domain::{Fault, Seed, Time, enabled},
     patient::{Itinerary, Probe},
     session::Session,
 };
@@ -21,11 +21,10 @@ pub fn itinerary(session: &Session) -> Result<Itinerary> {
     probe.sweep(&mut tour);
     probe.extremes(&mut tour);
     let factors = Factors::new(session, Variety::default())?;
-    rules::t_way(&factors, 2.min(factors.space.levels.len()), false, Seed(1))?
-        .add_to(&mut tour, vitals, PAIR_HOLD);
+    rules::pairs(&factors, Seed(1))?.add_to(&mut tour, vitals, PAIR_HOLD);
     probe.sweep(&mut tour);
     probe.failures(&mut tour);
-    for (name, _) in vitals.iter().filter(|(_, vital)| vital.enabled) {
+    for (name, _) in enabled(vitals) {
         tour.fail(Fault::CallFails, Some(name), Time::ZERO, hold);
     }
     tour.fail(Fault::Drained, None, Time::ZERO, HUB_OUTAGE);

@@ -24,6 +24,11 @@ pub fn t_way(factors: &Factors, strength: usize, ipog: bool, seed: Seed) -> Resu
     Ok(factors.suite(rows))
 }
 
+/// Every pair of values, or each value if only one thing varies.
+pub fn pairs(factors: &Factors, seed: Seed) -> Result<Suite> {
+    t_way(factors, 2.min(factors.space.levels.len()), false, seed)
+}
+
 pub fn all(factors: &Factors) -> Result<Suite> {
     let levels = &factors.space.levels;
     let count = levels.iter().try_fold(1usize, |count, &level| count.checked_mul(level.into()));

@@ -121,7 +121,8 @@ impl<'de> Deserializer<'de> for Lenient {
         }
     }
 
-    numbers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i32 deserialize_f32 deserialize_f64);
+    numbers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    numbers!(deserialize_i32 deserialize_f32 deserialize_f64);
 
     forward_to_deserialize_any! {
         i8 i16 i64 char str bytes byte_buf unit unit_struct tuple tuple_struct map identifier ignored_any

@@ -77,6 +77,7 @@ fn a_table_as_people_save_it_gives_the_same_model() {
         dated(|day| format!("{day} Apr 2024")).replace("13:05", "1:05 PM"),
         format!("{WIDE}{}", WIDE.lines().last().unwrap()),
         american,
+        WIDE.replace("\nb,", "\n2,").replacen("\n2,", "\n2.0,", 1),
         format!("```csv\n{WIDE}```\n"),
     ] {
         assert_eq!(wide(&variant, "").as_ref(), Ok(&clean), "{variant}");

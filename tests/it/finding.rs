@@ -3,7 +3,7 @@
 use std::fs;
 
 use adapta::{
-    domain::{Component, Observation, Time},
+    domain::{Component, Fault, Input, Observation, State, Time},
     finding::{findings, shrink},
     judge::checks::Check,
 };
@@ -130,6 +130,30 @@ fn outcomes_from_before_and_after_a_hubs_recharge_are_not_compared() {
     ]);
     let stream: Vec<_> = story.map(|(second, it)| (Time::from_secs(second), it)).collect();
     assert!(!judge(&session("full", ""), &stream).1.book.evidence.contains_key(&Check::Order));
+}
+
+#[test]
+fn a_reading_after_a_failed_call_is_not_taken_for_an_earlier_lost_value() {
+    let (sensor, fault) = (1, Fault::CallFails);
+    let reading =
+        |value, risk| Observation::Reading { sensor, input: Input { value, ..input(risk) } };
+    let mut stream = vec![(Time::ZERO, Observation::State { sensor, state: State::Low })];
+    for second in 0..20 {
+        let now = Time::from_secs(second);
+        stream
+            .extend([(now, Observation::Truth { sensor, value: 91.0 }), (now, reading(91.0, 1.0))]);
+    }
+    let last = [
+        Observation::Truth { sensor, value: 91.0 },
+        Observation::Fault { component: Component::Sensor(sensor), fault, active: true },
+        reading(0.0, 100.0),
+        Observation::State { sensor, state: State::Low },
+    ];
+    stream.extend([20, 21, 22, 26].map(Time::from_secs).into_iter().zip(last));
+    let session = session("full", "");
+    let checks: Vec<_> =
+        findings(&session, &judge(&session, &stream).1).iter().map(|it| it.check).collect();
+    assert_eq!(checks, [Check::Invented, Check::Lost]);
 }
 
 proptest! {

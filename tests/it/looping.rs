@@ -26,6 +26,26 @@ fn the_real_loops_defects_are_found_and_each_replays_until_it_is_fixed() {
 }
 
 #[test]
+fn accepting_a_finding_accepts_what_it_causes_in_the_black_box() {
+    let desk = Desk::new();
+    let flaw = "{stage: monitor, access: writes, field: reliability, change: times, by: 0.5}";
+    desk.write("flaw.yaml", format!("bsn: {{mutations: [{{fault: {{loop: {flaw}}}}}]}}"));
+    let test = "loop test --target sim:fixed --seeds 10 --config flaw.yaml";
+    desk.adapta(&format!("{test} --out out")).exits(1);
+    desk.adapta(&format!("{test} --accept out/accept.yaml")).exits(0);
+}
+
+#[test]
+fn a_loop_to_which_no_test_applies_does_not_pass() {
+    let desk = Desk::new();
+    let nothing =
+        "{vitals: {oxygen: {enabled: false}}, loop: {dcca: {faults: {sensors: [], hub: []}}}}";
+    desk.write("nothing.yaml", nothing);
+    desk.adapta("loop test --target sim:fixed --seeds 0 --config nothing.yaml --out out").exits(3);
+    assert!(desk.read("out/junit.xml").contains("<error"));
+}
+
+#[test]
 fn the_correct_loop_passes_with_a_margin_on_every_property() {
     let desk = Desk::new();
     desk.adapta("loop test --target sim:fixed --seeds 100 --seed 5 --out out").exits(0);

@@ -2,10 +2,9 @@
 
 mod test;
 
-use std::{ops::ControlFlow, path::PathBuf, time::Instant};
+use std::{path::PathBuf, time::Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde_json::json;
 use strum::VariantArray;
@@ -16,7 +15,7 @@ use super::{
 };
 use crate::{
     bsn::Variant,
-    domain::{Insight, Observation, Observer, RuntimeModel},
+    domain::{Insight, RuntimeModel},
     exit::Exit,
     mape::{
         boundary::{self, Study},
@@ -149,15 +148,7 @@ fn validate(traces: &[PathBuf], common: &Common) -> Result<Exit> {
     let session = layers.session();
     let validate = |path: &PathBuf| {
         let mut validator = Validator::new(session, variant.defects());
-        recording::play(
-            path,
-            session,
-            &ProgressBar::hidden(),
-            |now, observation: &Observation| {
-                validator.observe(now, observation);
-                ControlFlow::Continue(())
-            },
-        )?;
+        recording::read(path, session, &mut validator)?;
         let name = path.display().to_string();
         ensure!(
             validator.validity.counts.iter().any(|it| it.1 > 0),

@@ -27,9 +27,10 @@ use crate::{
 
 /// Run every test of the loop that applies to the target
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  adapta loop test --target sim:fixed\n  adapta loop test mine.yaml --program 'python3 planner.py'\n  adapta loop test --target ros1 --duration 10m"
-)]
+#[command(after_help = "Examples:
+  adapta loop test --target sim:fixed
+  adapta loop test mine.yaml --program 'python3 planner.py'
+  adapta loop test --target ros1 --duration 10m")]
 pub struct Test {
     /// YAML files of one-way tests, besides the built-in ones
     #[arg(value_name = "FILE")]
@@ -137,7 +138,9 @@ impl Test {
             shown.into_par_iter().map(|(_, it)| Ok((it.finding.clone(), it.reproduce(&model)?)));
         let mut found = found.collect::<Result<Vec<_>>>()?;
         found.extend(one_way_finding(&one_way, layers));
-        report::write_findings(&folder, &found)?;
+        let all = campaigns.iter().flat_map(|(_, it)| it.shown.values().map(|it| &it.finding));
+        let hidden = all.filter(|it| found.iter().all(|(shown, _)| shown.check != it.check));
+        report::write_findings(&folder, &found, &hidden.collect::<Vec<_>>())?;
 
         let findings = found.into_iter().map(|(finding, _)| finding).collect();
         let hazards = report::loops::hazards(session, &studies, &rig, &[]);

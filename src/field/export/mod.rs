@@ -1,5 +1,7 @@
 //! Stays from CSV exports, whose rows may come in any order and from several tables.
 
+mod feed;
+mod layout;
 mod mapping;
 mod moment;
 mod table;
@@ -40,9 +42,9 @@ pub struct Quantity {
 }
 
 #[derive(Clone, Default)]
-pub struct Facts {
-    /// Seconds, the number of a quantity, and its value.
-    values: Vec<(f64, usize, f64)>,
+pub struct Facts<When = f64> {
+    /// The time in seconds, the number of a quantity, and its value.
+    values: Vec<(When, usize, f64)>,
     traits: BTreeMap<String, String>,
     patient: Option<String>,
 }

@@ -29,6 +29,8 @@ pub struct AnswerWatch {
     warm_at: Time,
     /// Readings, and those too low and too high.
     errors: [u32; 3],
+    /// Whether the tester makes its calls fail.
+    pub unanswered: bool,
 }
 
 impl AnswerWatch {
@@ -44,6 +46,7 @@ impl AnswerWatch {
             history,
             warm_at: WARM_UP,
             errors: [0; 3],
+            unanswered: false,
         }
     }
 
@@ -77,10 +80,13 @@ impl AnswerWatch {
             return self.compare(given, value, true, tolerances, book);
         }
         let distance = |&position: &usize| (self.given[position].1 - value).abs().to_bits();
-        match (0..self.given.len())
-            .min_by_key(distance)
-            .and_then(|position| self.given.remove(position))
-        {
+        // With no answer to get wrong, a far reading is not that of an earlier, lost value.
+        let may_explain = |&position: &usize| {
+            let fault = || self.fault_of(self.given[position].1, value, tolerances);
+            !self.unanswered || fault() != Some(Check::Value)
+        };
+        let nearest = (0..self.given.len()).min_by_key(distance).filter(may_explain);
+        match nearest.and_then(|position| self.given.remove(position)) {
             Some((_, given)) => self.compare(given, value, false, tolerances, book),
             None => self.sent.push_back((book.now, value)),
         }

@@ -123,7 +123,7 @@ impl Inspector {
             tolerances,
             silence,
             own_sensors,
-            enabled: vitals.values().map(|vital| vital.enabled).collect(),
+            enabled: SensorSet::enabled(vitals),
             sensors: sensors.collect(),
             hub: HubWatch::new(
                 vitals.iter().map(|(name, vital)| (name.clone(), vital.ranges)).collect(),
@@ -342,7 +342,9 @@ impl Inspector {
                 let sensor = &mut self.sensors[sensor];
                 sensor.faults = count(sensor.faults);
                 // A sensor whose call fails is still to blame for what it sends.
-                if fault != Fault::CallFails {
+                if fault == Fault::CallFails {
+                    sensor.answers.unanswered = active;
+                } else {
                     sensor.excused_until = if sensor.faults > 0 { Time::NEVER } else { over };
                 }
             }

@@ -85,7 +85,8 @@ impl Graph {
         let (expected, expected_md5) = type_of(topic);
         ensure!(
             md5 == expected_md5,
-            "{node} publishes {type} with md5 {md5} on {name}, where the SA-BSN has {expected} with md5 {expected_md5}"
+            "{node} publishes {type} with md5 {md5} on {name}, \
+             where the SA-BSN has {expected} with md5 {expected_md5}"
         );
         self.checked.insert((uri.into(), topic));
         Ok(())

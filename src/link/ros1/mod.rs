@@ -141,7 +141,7 @@ impl Link {
         });
         let wiring = Wiring {
             attach: session.attach(),
-            enabled: session.vitals.values().map(|vital| vital.enabled).collect(),
+            enabled: SensorSet::enabled(&session.vitals),
             topics: codec
                 .topics()
                 .into_iter()

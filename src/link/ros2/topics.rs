@@ -42,9 +42,12 @@ impl Topics {
             let (_, name) = codec.address(topic);
             let empty =
                 WrappedNativeMsgUntyped::new_from(name).and_then(|message| message.to_json());
-            let empty = empty
-                .ok()
-                .with_context(|| format!("link: this build does not know the type {name}; name its package in ADAPTA_INTERFACES"))?;
+            let empty = empty.ok().with_context(|| {
+                format!(
+                    "link: this build does not know the type {name}; \
+                     name its package in ADAPTA_INTERFACES"
+                )
+            })?;
             codec.check(topic, &empty).context("link")?;
             templates.insert(topic, empty);
         }

@@ -7,10 +7,7 @@ use minijinja::{Environment, UndefinedBehavior, Value, value::Serde};
 use serde_json::json;
 use strum::VariantArray;
 
-use super::{
-    Overview, Summary,
-    terminal::{Grid, describe_facts, score_grid},
-};
+use super::{Grid, Overview, Summary, learning::score_grid, terminal::describe_facts};
 use crate::{
     domain::{Level, Object, State, Time},
     field::Model,
@@ -66,6 +63,7 @@ pub fn session_page(
             shown.iter().map(|&actual| pairs.get(&(expected, actual)).copied().unwrap_or_default());
         (expected, cells.collect::<Vec<Count>>())
     });
+    let adaptations = notes.adaptations.iter().map(|it| it.to_vec());
     render(
         "session.html",
         json!({
@@ -79,7 +77,7 @@ pub fn session_page(
             "confusion": confusion.collect::<Vec<_>>(),
             "busiest": pairs.values().map(|count| count.cases).max().unwrap_or(1),
             "situations": failing_situations(session, tally),
-            "adaptations": Grid::new("", ["Second", "Trigger", "Object", "Change"], notes.adaptations.iter().map(|it| it.to_vec())),
+            "adaptations": Grid::new("", ["Second", "Trigger", "Object", "Change"], adaptations),
             "adaptation_count": tally.adaptations.iter().sum::<u64>(),
         }),
     )
@@ -129,7 +127,8 @@ pub fn comparison_page(
     render(
         "comparison.html",
         json!({
-            "headline": headline, "names": names, "levels": levels, "level_names": level_names, "end": end, "grids": grids,
+            "headline": headline, "names": names, "levels": levels, "level_names": level_names,
+            "end": end, "grids": grids,
         }),
     )
 }
@@ -146,20 +145,25 @@ pub fn overview_page(
 pub fn model_page(model: &Model, scores: Option<&Scores>) -> Result<String> {
     let profiles = model.profiles.iter().map(|(name, profile)| {
         let chains = profile.chains.iter().map(|(vital, chain)| {
-            let states: Vec<_> = model.vitals[vital].ranges.iter().map(|(state, _)| state).collect();
+            let states: Vec<_> =
+                model.vitals[vital].ranges.iter().map(|(state, _)| state).collect();
             let rows = states.iter().map(|&from| {
                 let (row, counts) = (chain.row(from), chain.counts[from as usize]);
-                let cells: Vec<_> = states.iter().map(|&to| (row[to as usize], counts[to as usize])).collect();
-                json!({ "from": from, "cells": cells, "borrowed": chain.borrowed.contains_key(&from), "seen": counts != [0; State::COUNT] })
+                let cells: Vec<_> =
+                    states.iter().map(|&to| (row[to as usize], counts[to as usize])).collect();
+                let (borrowed, seen) =
+                    (chain.borrowed.contains_key(&from), counts != [0; State::COUNT]);
+                json!({ "from": from, "cells": cells, "borrowed": borrowed, "seen": seen })
             });
             json!({ "vital": vital, "rows": rows.collect::<Vec<_>>() })
         });
         json!({ "name": name, "patients": profile.patients, "chains": chains.collect::<Vec<_>>() })
     });
-    let profiles: Vec<_> = profiles.collect();
+    let (profiles, scores) = (profiles.collect::<Vec<_>>(), scores.map(score_grid));
+    let Model { stays, credit, .. } = model;
     render(
         "model.html",
-        json!({ "stays": model.stays, "credit": model.credit, "profiles": profiles, "scores": scores.map(score_grid) }),
+        json!({ "stays": stays, "credit": credit, "profiles": profiles, "scores": scores }),
     )
 }
 

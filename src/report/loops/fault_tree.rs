@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::terminal::Grid;
 use crate::{
     domain::Scheduled,
     mape::{boundary::Study, hazards::Rig},
+    report::Grid,
     text,
 };
 

@@ -1,0 +1,55 @@
+use std::fmt;
+
+use anstyle::Style;
+use serde::Serialize;
+
+pub const BOLD: Style = Style::new().bold();
+
+/// A table of text, for the terminal and for pages.
+#[derive(Serialize)]
+pub struct Grid {
+    title: String,
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
+    /// For each column, whether it is aligned to the right.
+    figures: Vec<bool>,
+}
+
+impl Grid {
+    pub fn new<'a>(
+        title: &str,
+        header: impl IntoIterator<Item = &'a str>,
+        rows: impl Iterator<Item = Vec<String>>,
+    ) -> Self {
+        let (header, rows): (Vec<_>, Vec<_>) =
+            (header.into_iter().map(Into::into).collect(), rows.collect());
+        let is_figure = |cell: &String| {
+            cell != "-" && cell.starts_with(|it: char| it.is_ascii_digit() || "+-<".contains(it))
+        };
+        let figures =
+            (0..header.len()).map(|at| at > 0 && rows.iter().any(|row| is_figure(&row[at])));
+        Self { title: title.into(), figures: figures.collect(), header, rows }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+}
+
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = || [&self.header].into_iter().chain(&self.rows);
+        let width =
+            |column: usize| lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
+        let widths: Vec<_> = (0..self.header.len()).map(width).collect();
+        writeln!(f, "{BOLD}{}{BOLD:#}\n", self.title)?;
+        for line in lines() {
+            let cells =
+                line.iter().zip(&widths).zip(&self.figures).map(|((cell, &width), &right)| {
+                    if right { format!("{cell:>width$}") } else { format!("{cell:<width$}") }
+                });
+            writeln!(f, "  {}", cells.collect::<Vec<_>>().join("   ").trim_end())?;
+        }
+        Ok(())
+    }
+}
