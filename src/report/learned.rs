@@ -126,13 +126,19 @@ pub struct Plot {
     marks: Vec<(f64, f64, &'static str)>,
 }
 
+/// The worst measure first.
 pub fn plots(judged: &[Judged], appraisal: Option<&Appraisal>) -> Vec<Plot> {
+    let verdict = |measure| Some(appraisal?.measures.get(measure)?.verdict);
+    let rank = |measure| verdict(measure).unwrap_or(f64::MAX);
     let measures = judged.first().into_iter().flat_map(|it| it.measures.keys());
+    let measures = measures.sorted_by(|a, b| rank(a).total_cmp(&rank(b)));
+    // No measure is negative.
+    let floor = |it: &Point| (it.predicted - it.band).max(0.0);
     let plots = measures.filter_map(|measure| {
         let points = judged.iter().map(|it| it.measures[measure]).collect_vec();
         let extremes = points
             .iter()
-            .flat_map(|it| [it.predicted - it.band, it.predicted + it.band, it.measured]);
+            .flat_map(|it| [floor(it), it.predicted, it.predicted + it.band, it.measured]);
         let (least, most) = extremes.filter(|it| it.is_finite()).minmax().into_option()?;
         let place = |at: usize, value: f64| {
             [(at as f64 + 0.5) / points.len() as f64, (most - value) / (most - least)]
@@ -150,15 +156,12 @@ pub fn plots(judged: &[Judged], appraisal: Option<&Appraisal>) -> Vec<Plot> {
                     it.verdict.map_or("unfamiliar", |it| if it < 0.0 { "fails" } else { "passes" }),
                 )
             });
-        let verdict = appraisal
-            .and_then(|it| it.measures.get(measure))
-            .map_or("cannot tell".into(), |it| format!("verdict {:+.2}", it.verdict));
+        let verdict =
+            verdict(measure).map_or("cannot tell".into(), |it| format!("verdict {it:+.2}"));
         Some(Plot {
             title: format!("{measure}: {}; {verdict}", measure.unit()),
             range: [most, least].map(|it| format!("{it:.2}")),
-            band: line(|it| it.predicted + it.band)
-                .chain(line(|it| it.predicted - it.band).rev())
-                .join(" "),
+            band: line(|it| it.predicted + it.band).chain(line(floor).rev()).join(" "),
             predicted: line(|it| it.predicted).join(" "),
             marks: marks.collect(),
         })
