@@ -102,8 +102,7 @@ fn colcon_test_picks_up_the_findings_of_a_users_package() {
     colcon("build").exits(0);
     for _again in 0..2 {
         colcon("test").exits(0);
-        colcon("test-result --verbose")
-            .exits(1)
-            .says("No alarm is raised for a patient who is critical");
+        let results = colcon("test-result --verbose").exits(1).output;
+        assert_eq!(results.matches("system: missed-alarm").count(), 1, "{results}");
     }
 }
