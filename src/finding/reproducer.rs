@@ -90,11 +90,12 @@ pub fn reproduce(
         scenes.map(|(witness, duration, faults)| scene(&whole, session, witness, duration, faults));
     let staged: Vec<_> = staged.collect();
     let found = staged.into_iter().find_map(|scene| trials.attempt(scene));
-    // What takes luck, or a BSN that has aged, may still need only one scene.
+    // What takes luck, or a BSN that has aged, may still need one scene and not a long script.
     let found = found.or_else(|| {
         trials.seeds = 1;
-        let aged = |it| scene(&whole, session, it, session.duration, false);
-        witnesses.iter().take(2).find_map(|it| trials.attempt(aged(it)))
+        let aged = |it| scene(&whole, session, it, session.duration.min(evidence.first * 2), false);
+        let witnesses = witnesses.iter().filter(|_| session.patient.kind == Kind::Script);
+        witnesses.take(2).find_map(|it| trials.attempt(aged(it)))
     });
     // The session itself, up to the first occurrence, always shows it.
     whole["profile_every"] = json!(session.profile_every());

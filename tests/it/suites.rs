@@ -34,6 +34,15 @@ fn sensors(count: usize, states: usize) -> String {
 }
 
 #[test]
+fn a_late_finding_of_a_long_suite_shrinks_to_one_scene() {
+    let desk = Desk::new();
+    desk.adapta("generate random --rows 1000 --out long.csv").exits(0);
+    desk.adapta("run --suite long.csv --out out").exits(1);
+    assert!(desk.read("out/findings/stale.yaml").matches("hold:").count() <= 2);
+    desk.adapta("replay out/findings/stale.yaml").exits(1);
+}
+
+#[test]
 fn t_way_suites_are_complete_and_small() {
     let desk = Desk::new();
     for (levels, config, most) in [
