@@ -1,7 +1,7 @@
 //! Speed and memory of the real executables, as ratios within one run of this program.
 //!
 //! `ADAPTA_DATA` names the full data, and `ADAPTA_INSTALL` the package that colcon installed.
-//! An argument picks the benchmarks whose names contain it.
+//! An argument picks the benchmarks whose names contain it. `soak` runs only when it is named.
 
 use std::{
     env, fs,
@@ -23,8 +23,11 @@ fn main() {
         ("check", check),
         ("ros2", ros2),
         ("scaling", scaling),
+        ("soak", soak),
     ];
-    for (name, benchmark) in benchmarks.into_iter().filter(|(name, _)| name.contains(&wanted)) {
+    let is_wanted =
+        |name: &str| if name == "soak" { wanted == name } else { name.contains(&wanted) };
+    for (name, benchmark) in benchmarks.into_iter().filter(|(name, _)| is_wanted(name)) {
         println!("{name}");
         benchmark();
     }
@@ -217,16 +220,41 @@ fn scaling() {
     }
 }
 
+/// A session of the four nodes, the oracle first.
+fn graph(programs: &Path, options: &str) -> ([Usage; 4], Value) {
+    let folder = tempfile::tempdir().unwrap();
+    let usage = ["oracle", "patient", "monitor", "bsn"]
+        .map(|node| start(programs.join(node), &format!("{options} --out out"), folder.path()))
+        .map(finish);
+    (usage, summary(folder.path()))
+}
+
+fn soak() {
+    let Some(programs) = provided("ADAPTA_INSTALL", "lib/adapta") else { return };
+    for (clock, durations) in [("--use-sim-time", ["1h", "24h"]), ("", ["3m", "30m"])] {
+        let [(short, _), (long, summary)] = durations.map(|it| {
+            graph(
+                &programs,
+                &format!("--target sim:fixed --attach patient {clock} --duration {it}"),
+            )
+        });
+        let growth = long.iter().zip(&short).map(|(long, short)| long.megabytes / short.megabytes);
+        println!(
+            "  {} {clock}: {:.0} s, {} cases, {} lost; {:.0?} MB, {:.2?} times that of {}",
+            durations[1],
+            long[0].wall,
+            summary["cases"],
+            summary["lost_messages"],
+            long.each_ref().map(|it| it.megabytes),
+            growth.collect::<Vec<_>>(),
+            durations[0]
+        );
+    }
+}
+
 fn ros2() {
     let Some(programs) = provided("ADAPTA_INSTALL", "lib/adapta") else { return };
-    let graph = |options: &str| {
-        let folder = tempfile::tempdir().unwrap();
-        let nodes = ["oracle", "patient", "monitor", "bsn"];
-        let usage = nodes
-            .map(|node| start(programs.join(node), &format!("{options} --out out"), folder.path()))
-            .map(finish);
-        (usage, summary(folder.path()))
-    };
+    let graph = |options: &str| graph(&programs, options);
     for attach in ["patient", "sensors"] {
         for scenario in ["s1", "s3"] {
             let ([oracle, ..], summary) =
