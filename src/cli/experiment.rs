@@ -100,6 +100,9 @@ impl Experiment {
             .as_deref()
             .filter(|out| self.resume && out.join(Folder::CONFIG).exists())
         {
+            Some(out) if Journal::read(out).is_ok_and(|(begun, _)| begun == design) => {
+                Folder { path: out.into() }
+            }
             Some(out) => Folder::reopen(out, &design.to_yaml())?,
             None => Folder::claim(self.out.as_deref(), "experiment", &design.to_yaml())?,
         };

@@ -14,10 +14,10 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Finished;
-use crate::text;
+use crate::{session::Layers, text};
 
 /// All that decides a study's results.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Design {
     pub format: u32,
     pub runs: u64,
@@ -36,6 +36,17 @@ impl Design {
             self.runs,
             self.scenarios.join("---\n")
         )
+    }
+}
+
+/// A study may outlast a release, so a setting that it did not know counts as its default.
+impl PartialEq for Design {
+    fn eq(&self, other: &Self) -> bool {
+        let frame = |it: &Self| (it.runs, it.model, it.shard, it.scenarios.len());
+        let whole = |yaml| Layers::default().yaml(yaml).map(|it| it.to_yaml()).ok();
+        let same = |(a, b)| a == b || whole(a).zip(whole(b)).is_some_and(|(a, b)| a == b);
+        let pairs = self.scenarios.iter().zip(&other.scenarios);
+        frame(self) == frame(other) && pairs.map(|(a, b)| (a.as_str(), b.as_str())).all(same)
     }
 }
 

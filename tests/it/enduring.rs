@@ -213,4 +213,15 @@ fn every_stored_format_of_the_first_version_still_opens() {
         desk.json("study/summary.json")["cases"],
         desk.json("old/study/summary.json")["cases"]
     );
+
+    let journal = desk.read("old/study/sessions.jsonl");
+    desk.write("begun/sessions.jsonl", journal.split_inclusive('\n').take(9).collect::<String>());
+    desk.write("begun/config.yaml", desk.read("study/config.yaml"));
+    let first = desk.read("study/config.yaml").split("---\n").nth(1).unwrap().to_owned();
+    let first: serde_json::Value = adapta::text::yaml(&first).unwrap();
+    desk.write("few.yaml", format!("{{profile: [adult], profiles: {}}}", first["profiles"]));
+    let resume = "experiment --runs 1 --duration 5s --config few.yaml --resume --out begun";
+    desk.adapta(&format!("{resume} --seed 2")).exits(2).says("another job");
+    desk.adapta(resume).exits(0);
+    assert_eq!(desk.read("begun/sessions.csv"), desk.read("study/sessions.csv"));
 }
