@@ -24,6 +24,7 @@ patient:
   probe:                # a tour of ten minutes through every range and edge, with failing sensors
     from: null          # when it takes over from the patient
     hold: 3s            # for each value
+    sensor_lag: 0s      # the least hold where the BSN's own sensors have to follow the value
 
 suite:
   hold: 8s              # for a row that does not say, and for each state of a steered patient

@@ -17,7 +17,7 @@ vitals:
         medium-above: [100, 125], high-above: [125, 300] }
 # Its sensors send the mean of five readings, at 1 Hz.
 patient:
-  probe: { hold: 7s }
+  probe: { sensor_lag: 7s }
 checks:
   tolerances: { delay: 8s }
 link:

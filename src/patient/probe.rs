@@ -16,12 +16,13 @@ pub const NEAR: f64 = 0.01;
 pub struct Settings {
     pub from: Option<Time>,
     pub hold: Time,
+    pub sensor_lag: Time,
 }
 
 /// The parts of the tour, each of which adds its rows to an itinerary.
 pub struct Probe<'a> {
     vitals: Vec<(&'a String, &'a Ranges)>,
-    hold: Time,
+    pub hold: Time,
 }
 
 impl<'a> Probe<'a> {

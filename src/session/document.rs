@@ -94,6 +94,12 @@ impl Session {
         self.profile_every.unwrap_or(self.duration / self.profile.len().max(1) as u64)
     }
 
+    pub fn probe(&self) -> Probe<'_> {
+        let settings = &self.patient.probe;
+        let lag = if self.attach() == Attach::Patient { settings.sensor_lag } else { Time::ZERO };
+        Probe::new(&self.vitals, settings.hold.max(lag))
+    }
+
     /// With the scripts and the faults that go with it.
     pub fn patient(&self, model: &Model) -> Result<Patient> {
         let (mut scripts, mut faults) = (Vec::new(), self.faults.clone());
@@ -102,7 +108,7 @@ impl Session {
                 scripts.push(Script::new(&self.patient.script, &self.vitals, Time::ZERO, true)?);
             }
             if let Some(start) = self.patient.probe.from {
-                let probe = Probe::new(&self.vitals, self.patient.probe.hold).whole(start);
+                let probe = self.probe().whole(start);
                 scripts.push(Script::new(&probe.rows, &self.vitals, start, false)?);
                 faults.extend(probe.faults);
             }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Factors, Variety, rules};
 use crate::{
     domain::{Fault, Seed, Time, enabled},
-    patient::{Itinerary, Probe},
+    patient::Itinerary,
     session::Session,
 };
 
@@ -16,8 +16,8 @@ const HUB_DOWN: Time = Time::from_secs(25);
 
 /// The probe, with every pair of states in place of one of its sweeps, and a hub that fails.
 pub fn itinerary(session: &Session) -> Result<Itinerary> {
-    let (vitals, hold) = (&session.vitals, session.patient.probe.hold);
-    let (probe, mut tour) = (Probe::new(vitals, hold), Itinerary::default());
+    let (vitals, probe) = (&session.vitals, session.probe());
+    let (hold, mut tour) = (probe.hold, Itinerary::default());
     probe.sweep(&mut tour);
     probe.extremes(&mut tour);
     let factors = Factors::new(session, Variety::default())?;

@@ -177,6 +177,16 @@ fn the_quick_suite_covers_all_and_passes_only_a_correct_bsn() {
 }
 
 #[test]
+fn the_quick_suite_waits_for_slow_sensors_only_where_it_tests_them() {
+    let desk = Desk::new();
+    desk.write("slow.yaml", "patient: { probe: { sensor_lag: 7s } }");
+    for (attach, time) in [("sensors", "9m 52s"), ("patient", "17m 12s")] {
+        let options = format!("--target sim:fixed --config slow.yaml --attach {attach}");
+        desk.adapta(&format!("run --suite quick {options}")).exits(0).says(time);
+    }
+}
+
+#[test]
 fn keeping_stars_from_the_past_covers_more() {
     let desk = Desk::new();
     desk.adapta("suite compare --runs 8 --iterations 20 --out out").exits(0);
