@@ -16,6 +16,7 @@ use crate::{
 pub const PLACE: &str = "place";
 pub const FAULT: &str = "fault";
 pub const NO_FAULT: &str = "none";
+const NOTE: &str = "note";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
@@ -24,8 +25,7 @@ enum Column {
     Place(usize),
     Fault(usize),
     Hold,
-    /// Any other, which is not read.
-    Note,
+    Unknown,
 }
 
 impl Column {
@@ -42,7 +42,7 @@ impl Column {
             Self::Place(vital) => format!("{} {PLACE}", vitals.keys()[vital]),
             Self::Fault(vital) => format!("{} {FAULT}", vitals.keys()[vital]),
             Self::Hold => "hold".into(),
-            Self::Note => String::new(),
+            Self::Unknown => String::new(),
         }
     }
 
@@ -61,19 +61,25 @@ impl Column {
                 row.cells[vital].fault.map_or(NO_FAULT.into(), |it| it.to_string())
             }
             Self::Hold => row.hold.iter().join(""),
-            Self::Note => String::new(),
+            Self::Unknown => String::new(),
         }
     }
 
     fn read(self, cell: &str, row: &mut Row, vitals: &Vitals) -> Result<()> {
         match self {
             Self::Patient => {}
-            // It would be a vital's, with a slip in its name.
-            Self::Note => ensure!(
-                vitals.values().all(|it| spot(cell, it).is_err()),
-                "unknown column; the vitals are {}",
-                text::list(vitals.keys())
-            ),
+            // A cell that fits another column shows a slip in the name of this one.
+            Self::Unknown => {
+                let others = (0..vitals.len()).map(Self::Value);
+                let mut others = others.chain([Self::Place(0), Self::Fault(0), Self::Hold]);
+                ensure!(
+                    text::same(cell, NO_FAULT)
+                        || others.all(|it| it.read(cell, row, vitals).is_err()),
+                    "unknown column; there are {}, each also with `{PLACE}` or `{FAULT}`, and \
+                     `hold`. A column whose name begins with `{NOTE}` is skipped",
+                    text::list(vitals.keys())
+                );
+            }
             Self::Value(vital) => row.cells[vital].value = spot(cell, &vitals[vital])?,
             Self::Place(vital) => {
                 let found = Place::VARIANTS.iter().find(|it| text::same(&it.to_string(), cell));
@@ -124,9 +130,10 @@ pub fn read(path: &Path, vitals: &Vitals) -> Result<Suite> {
         .with_context(|| format!("no header names a vital: {}", text::list(vitals.keys())))?;
     let mut columns = Vec::new();
     for (position, name) in sheet.header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        let column = find(name).unwrap_or(Column::Note);
+        let unknown = (!text::key(name).starts_with(NOTE)).then_some(Column::Unknown);
+        let Some(column) = find(name).or(unknown) else { continue };
         ensure!(
-            column == Column::Note || columns.iter().all(|&(_, it)| it != column),
+            column == Column::Unknown || columns.iter().all(|&(_, it)| it != column),
             "two columns are called `{name}`"
         );
         columns.push((position, column));
