@@ -74,6 +74,12 @@ pub struct Chain {
     pub probabilities: Option<Matrix<f64>>,
 }
 
+impl ProfileModel {
+    fn has_patients(&self) -> bool {
+        self.patients != Some(0)
+    }
+}
+
 impl Model {
     pub const FORMAT: u32 = 1;
     /// What every model's file has.
@@ -102,15 +108,19 @@ impl Model {
 
     /// Fails unless the profile has patients.
     pub fn profile(&self, name: &str) -> Result<&ProfileModel> {
-        let has_patients = |profile: &ProfileModel| profile.patients != Some(0);
-        text::find(&self.profiles, name).filter(|it| has_patients(it)).with_context(|| {
-            let known =
-                self.profiles.iter().filter(|(_, it)| has_patients(it)).map(|(name, _)| name);
-            format!(
-                "the model has no patient of the profile `{name}`, only of: {}",
-                text::list(known)
-            )
+        text::find(&self.profiles, name).filter(|it| it.has_patients()).with_context(|| {
+            match &*text::list(self.playable()) {
+                "" => "the model has no patient of any profile".into(),
+                known => {
+                    format!("the model has no patient of the profile `{name}`, only of: {known}")
+                }
+            }
         })
+    }
+
+    /// The names of the profiles that have patients.
+    pub fn playable(&self) -> impl Iterator<Item = &String> {
+        self.profiles.iter().filter(|(_, it)| it.has_patients()).map(|(name, _)| name)
     }
 
     /// JSON with each row of numbers on one line.

@@ -5,7 +5,7 @@ use crate::{
     domain::Vitals,
     field::{LeftOut, Model, Omissions},
     patient::Scores,
-    text::{count, list},
+    text::{count, counted, list},
 };
 
 pub fn score_grid(scores: &Scores) -> Grid {
@@ -39,7 +39,7 @@ pub fn describe_learning(
             .chain([profile.patients.unwrap_or(0), transitions, borrowed].map(count))
             .collect()
     });
-    let title = format!("Learned from {} stays", count(model.stays));
+    let title = format!("Learned from {}", counted(model.stays, "stay"));
     let mut page =
         Grid::new(&title, ["Profile", "Stays", "Transitions", "Borrowed rows"], rows).to_string();
     page.extend(scores.map(|scores| format!("\n{}", score_grid(scores))));
@@ -49,7 +49,14 @@ pub fn describe_learning(
         .filter(|(_, it)| it.values.values().all(|it| *it == Default::default()));
     let unseen = list(unseen.map(|(name, _)| name));
     if !unseen.is_empty() {
-        page += &format!("\nThe records have no value of {unseen}, which will stay in `low`.\n");
+        page += &format!(
+            "\nThe records have no value of {unseen}, which will stay in `low`.\n\
+             In a --mapping, `export.sources` names the columns of a table that hold them.\n"
+        );
+    }
+    if model.playable().next().is_none() {
+        page += "\nNo stay fits a profile, so no session can play this model. Give the stays an \
+                 `age`,\nor put `profiles: {all: {}}` in a --config for `learn` and `run`.\n";
     }
     if !omissions.counts.is_empty() {
         page += &format!("\n{BOLD}Left out{BOLD:#}\n\n");

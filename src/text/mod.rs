@@ -82,6 +82,23 @@ pub fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
     names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// Keeps both ends of a message that quotes too much of a file.
+pub fn brief(message: &str) -> Cow<'_, str> {
+    const END: usize = 300;
+    let head = message.floor_char_boundary(END);
+    let tail = message.ceil_char_boundary(message.len().saturating_sub(END));
+    if head < tail {
+        format!("{} … {}", &message[..head], &message[tail..]).into()
+    } else {
+        message.into()
+    }
+}
+
+/// Such as "1 case" and "1,200 cases".
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 /// Writes 12345 as "12,345".
 pub fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()

@@ -204,3 +204,14 @@ fn chains_survive_the_way_through_a_launch_file() {
         .exits(2)
         .says("heart_rate_LowRisk is not 85,97");
 }
+
+#[test]
+fn stays_that_fit_no_profile_get_advice_that_works() {
+    let desk = Desk::new();
+    desk.write("ward.csv", "stay,time,HR\nA,0,80\nA,1,120\nA,2,80\n");
+    desk.adapta("learn ward.csv --out m.json").exits(0).says("`profiles: {all: {}}`");
+    desk.adapta("run --model m.json").exits(2).says("no patient of any profile");
+    desk.write("all.yaml", "profiles: {all: {}}");
+    desk.adapta("learn ward.csv --config all.yaml --out m.json").exits(0);
+    desk.adapta("run --model m.json --config all.yaml --profile all --target sim:fixed").exits(0);
+}
