@@ -1,6 +1,6 @@
 //! A model in, one stage or two, and the result against an expected model.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -66,15 +66,17 @@ pub fn run(test: &OneWay, base: &Session, model: &Model) -> Result<Vec<Differenc
             Whose::Tester => tester::run(test, &session, &mut embedded)?,
         };
         embedded.check()?;
-        let mut differences = Vec::new();
-        compare("", &test.expect, &actual, test.tolerance, &mut differences)?;
-        anyhow::ensure!(
-            test.expect.as_object().is_some_and(|it| !it.is_empty()),
-            "it expects nothing"
-        );
+        let (mut expect, mut differences) = (test.expect.clone(), Vec::new());
+        ensure!(expect.is_object() && names_a_value(&expect), "it expects nothing");
+        session::respell(&mut expect, &actual);
+        compare("", &expect, &actual, test.tolerance, &mut differences)?;
         Ok(differences)
     };
     run().with_context(|| format!("the test `{}`", test.name))
+}
+
+fn names_a_value(expect: &Value) -> bool {
+    expect.as_object().is_none_or(|it| it.values().any(names_a_value))
 }
 
 /// Notes a test's result in a session's book.
@@ -93,7 +95,12 @@ pub(super) fn overlay<T: serde::de::DeserializeOwned>(
     given: &Value,
 ) -> Result<T> {
     if !given.is_null() {
-        session::merge(&mut document, given.clone(), "")?;
+        let mut given = given.clone();
+        session::respell(&mut given, &document);
+        for name in given["sensors"].as_object().into_iter().flat_map(|it| it.keys()) {
+            ensure!(document["sensors"].get(name).is_some(), "given.sensors: unknown `{name}`");
+        }
+        session::merge(&mut document, given, "")?;
     }
     text::typed(document).context("given")
 }

@@ -176,8 +176,8 @@ fn resolve(merged: &Value) -> Result<Session> {
     Ok(session)
 }
 
-/// Spells each key of a layer as the settings under it do.
-fn respell(layer: &mut Value, base: &Value) {
+/// Spells each key of a layer as the document under it does.
+pub fn respell(layer: &mut Value, base: &Value) {
     let (Some(map), Some(known)) = (layer.as_object_mut(), base.as_object()) else { return };
     let free: Vec<_> = known.keys().filter(|&key| !map.contains_key(key)).collect();
     let respelled = std::mem::take(map).into_iter().map(|(key, mut value)| {

@@ -46,6 +46,10 @@ impl Session {
                 property.at_least.or(property.at_most).is_some(),
                 "loop.properties.{name}: it needs `at_least` or `at_most`"
             );
+            ensure!(
+                property.at_least.zip(property.at_most).is_none_or(|(least, most)| least <= most),
+                "loop.properties.{name}: `at_least` is above `at_most`"
+            );
         }
         within("bsn.drain", self.bsn.drain, 0.0..=100.0)?;
         within("test.tolerance", self.test.tolerance as f64, 0.0..=3.0)?;

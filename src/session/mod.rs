@@ -14,7 +14,7 @@ pub use document::{Session, SuiteSettings};
 pub use embedded::{Embedded, Stage};
 pub use ending::Ending;
 pub use interface::{EventMessage, Link, OutcomeMessage, ReadingMessage};
-pub use layers::{Layers, merge, remove_nulls};
+pub use layers::{Layers, merge, remove_nulls, respell};
 pub use loop_settings::{Faults, Fragment, LoopSettings, OneWay, Whose};
 pub use program::Program;
 pub use target::{Attach, Target};

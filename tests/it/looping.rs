@@ -93,7 +93,13 @@ fn a_one_way_test_shows_the_difference_between_the_models() {
     };
     desk.write("right.yaml", test("{reliability: 0.5, replan: true}"));
     desk.write("wrong.yaml", test("{reliability: 0.6}"));
-    desk.write("typo.yaml", test("{re_plan: true}"));
+    desk.write("typo.yaml", test("{replann: true}"));
+    desk.write("empty.yaml", test("{sensors: {}}"));
+    desk.write(
+        "spelled.yaml",
+        test("{Re_Plan: true}").replace("hub", "Sensors: {Heart_Rate: {}}, Hub"),
+    );
+    desk.write("stranger.yaml", test("{replan: true}").replace("hub", "sensors: {pulse: {}}, hub"));
     let run = |file| {
         desk.adapta(&format!("loop test {file}.yaml --target sim:fixed --seeds 0 --out {file}"))
     };
@@ -109,7 +115,11 @@ fn a_one_way_test_shows_the_difference_between_the_models() {
         differences,
         serde_json::json!([{ "field": "reliability", "expected": 0.6, "actual": 0.5 }])
     );
-    run("typo").exits(2).says("typo.yaml: the test `mine`: expect.re_plan");
+    run("typo").exits(2).says("typo.yaml: the test `mine`: expect.replann");
+    run("empty").exits(2).says("it expects nothing");
+    run("spelled").exits(0);
+    run("stranger").exits(2).says("given.sensors: unknown `pulse`");
+    desk.adapta("loop test --seeds 1 --duration 1m").says("`recovers` cannot fail in 1m");
 }
 
 fn with_program(desk: &Desk, arguments: &str, program: &str) -> crate::fixture::Ended {

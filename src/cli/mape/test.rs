@@ -13,7 +13,7 @@ use crate::{
     field::Model,
     finding::{self, Finding, Reproducer},
     interrupt,
-    judge::checks::Check,
+    judge::{checks::Check, corridor::Manner},
     mape::{
         boundary,
         hazards::Rig,
@@ -85,6 +85,11 @@ impl Test {
             session.attach() != Attach::Sensors,
             "attach: with the tester's own sensors, a BSN has no loop to test"
         );
+        for (name, property) in &session.mape.properties {
+            if matches!(property.holds, Manner::RestoredWithin(it) if it >= session.duration) {
+                tracing::warn!("the property `{name}` cannot fail in {}", session.duration);
+            }
+        }
         if session.target.is_simulated() {
             ensure!(self.start.is_none(), "--start needs a live --target");
             return self.simulated(&layers);

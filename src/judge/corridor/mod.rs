@@ -10,7 +10,7 @@ mod view;
 
 pub use self::{
     pace::Pace,
-    property::{Margin, Property},
+    property::{Manner, Margin, Property},
     settings::{Corridor, Properties},
     view::{Seen, View},
 };
