@@ -22,11 +22,12 @@ const EVERY_OUTCOME: &str = "{name: every-outcome, test: {pause: 0, unknown: ski
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  adapta check hub.log.xz --scenario s2 --profile obesity-3")]
 pub struct Check {
-    /// adapta's recordings, ROS 2 bags in MCAP, ROS 1 bags, or logs of the SA-BSN's hub; each
-    /// plain, gzip or xz. Their cases are counted together
+    /// adapta's recordings or their folders, ROS 2 bags in MCAP, ROS 1 bags, or logs of the
+    /// SA-BSN's hub; each plain, gzip or xz. Their cases are counted together
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// s1, s2, s3, full, or a YAML file [default: every outcome, by the default oracle]
+    /// s1, s2, s3, full, or a YAML file [default: that of --oracle, or else every outcome, by the
+    /// default oracle]
     #[arg(long)]
     scenario: Option<String>,
     /// Turn adaptation off
@@ -86,8 +87,8 @@ impl Check {
         let outputs =
             Outputs { folder: self.out.as_deref(), cases: !self.no_cases, recording: false };
         let mut recorder = Recorder::new(&layers, Time::ZERO, outputs)?;
-        let sizes = self.files.iter().filter_map(|file| Some(file.metadata().ok()?.len()));
-        let bar = progress::bar("Checking", sizes.sum());
+        let sizes = self.files.iter().filter_map(|it| recording::locate(it).metadata().ok());
+        let bar = progress::bar("Checking", sizes.map(|it| it.len()).sum());
         let subject = text::list(self.files.iter().map(|file| file.display()));
         let mut ending = Ending { subject: Some(subject), ..Ending::default() };
         for source in &sources {
@@ -129,6 +130,13 @@ impl Check {
         match beginning {
             Some(beginning) => {
                 let recorded = beginning.session().with_context(|| path.display().to_string())?;
+                if session.rules.is_empty() && !recorded.rules.is_empty() && !recorded.baseline {
+                    tracing::warn!(
+                        "{} was judged with adaptation when it was recorded, and is now without; \
+                         --config with that session's config.yaml gives its verdicts",
+                        path.display()
+                    );
+                }
                 (session.duration, session.attach) = (recorded.duration, Some(recorded.attach()));
                 recorded_profiles = Some(recorded.profile);
             }

@@ -15,7 +15,7 @@ use anyhow::{Result, ensure};
 use crate::{
     exit::{CouldNotTest, Exit},
     interrupt,
-    report::Side,
+    report::{Folder, Side},
     session::Layers,
 };
 
@@ -65,6 +65,6 @@ fn play_with(
         out.display()
     );
     let unfinished = CouldNotTest(format!("the session in {} did not finish", out.display()));
-    ensure!(out.join("summary.json").exists(), unfinished);
+    ensure!(out.join(Folder::SUMMARY).exists(), unfinished);
     Side::read(out)
 }

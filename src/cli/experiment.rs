@@ -11,7 +11,7 @@ use crate::{
     interrupt,
     link::claim::Port,
     recording,
-    report::{self, Folder, Recorder},
+    report::{self, Folder},
     session::{Attach, Layers, Target},
     study::{self, Design, Finished, Journal, Shard, Trial},
 };
@@ -211,7 +211,7 @@ impl Experiment {
                 judge.watchdog.observe(now, observation)
             }
         };
-        let recording = out.join(Recorder::RECORDING);
+        let recording = out.join(recording::FILE);
         let about = recording::read(&recording, &session, &mut adapter.before(&mut within))?;
         // A session with no case, as one of S3 may be, has still done its part.
         if !about.ending.is_some_and(|it| it.is_sound() && !it.interrupted)

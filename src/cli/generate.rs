@@ -9,7 +9,7 @@ use crate::{
     domain::{Time, enabled},
     exit::{CouldNotTest, Exit},
     interrupt, recording,
-    report::{OutFile, Recorder, Verdict},
+    report::{OutFile, Verdict},
     session::Layers,
     suite::{
         self, Factors, Row, Suite, Variety,
@@ -139,7 +139,7 @@ impl Generate {
         let layers = layers.clone().set(suite::layer(&Suite(rows).itinerary(session), session)?)?;
         let played = child::play(&layers, self.start.as_ref(), out)?;
         ensure!(played.verdict != Verdict::CouldNotTest, CouldNotTest(played.reason));
-        recording::read(&out.join(Recorder::RECORDING), session, &mut outside)?;
+        recording::read(out, session, &mut outside)?;
         Ok(outside.rows)
     }
 }

@@ -71,7 +71,7 @@ impl Merge {
                 entries.keys().copied().eq(due),
                 "{folder} is not finished; run its `experiment` again with --resume"
             );
-            let summary: Value = serde_json::from_str(&text::read(&path.join("summary.json"))?)
+            let summary: Value = serde_json::from_str(&text::read(&path.join(Folder::SUMMARY))?)
                 .context(folder.to_string())?;
             wall += summary["wall_seconds"].as_f64().unwrap_or(0.0);
             all.extend(entries);

@@ -24,7 +24,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::exit::Exit;
+use crate::{exit::Exit, text};
 
 /// Tests Body Sensor Networks with patients learned from ICU records.
 #[derive(Parser)]
@@ -97,7 +97,8 @@ pub fn main() -> ExitCode {
 fn conclude(command: impl FnOnce() -> Result<Exit>) -> ExitCode {
     tracing_subscriber::fmt().with_writer(std::io::stderr).without_time().with_target(false).init();
     let exit = command().unwrap_or_else(|error| {
-        anstream::eprintln!("error: {error:#}");
+        let causes = error.chain().map(|it| text::brief(&it.to_string()).into_owned());
+        anstream::eprintln!("error: {}", causes.collect::<Vec<_>>().join(": "));
         Exit::from(&error)
     });
     #[cfg(feature = "ros2")]

@@ -95,7 +95,7 @@ pub struct Subject {
     /// sim:fixed where a correct BSN is needed]
     #[arg(long)]
     pub target: Option<Target>,
-    /// s1, s2, s3, full, or a YAML file [default: full]
+    /// s1, s2, s3, full, or a YAML file [default: full; for `loop`, loop; for `oracle`, steady]
     #[arg(long)]
     pub scenario: Option<String>,
     /// A YAML file of settings, laid over the scenario
@@ -118,7 +118,7 @@ impl Options {
         self.layers_over(&Layers::default(), None)
     }
 
-    /// `in_place_of_scenario` is YAML.
+    /// `in_place_of_scenario` is YAML, and gives way to the scenario of a learned oracle.
     pub fn layers_over(&self, base: &Layers, in_place_of_scenario: Option<&str>) -> Result<Layers> {
         let trained = self
             .oracle
@@ -129,7 +129,7 @@ impl Options {
             .flatten();
         let scenario = self.scenario.as_deref().or(trained.as_deref()).unwrap_or("full");
         let pile = |mut layers: Layers| {
-            layers = match in_place_of_scenario {
+            layers = match in_place_of_scenario.filter(|_| trained.is_none()) {
                 Some(yaml) => layers.yaml(yaml)?,
                 None => layers.scenario(scenario)?,
             };
@@ -150,10 +150,19 @@ impl Options {
             self.target.map_or_else(|| pile(base.clone()).map(|it| it.session().target), Ok)?;
         let mut layers = pile(base.clone().target(target)?)?;
         if let Some(name) = &self.suite {
-            let mut layer = suite::layer(&suite::named(name, layers.session())?, layers.session())?;
+            let tour = suite::named(name, layers.session())?;
+            let mut layer = suite::layer(&tour, layers.session())?;
             layer["name"] =
                 json!(Path::new(name).file_stem().unwrap_or_default().to_string_lossy());
-            self.duration.inspect(|duration| layer["duration"] = json!(duration));
+            if let Some(duration) = self.duration {
+                layer["duration"] = json!(duration);
+                if duration < tour.end {
+                    tracing::warn!(
+                        "{name} takes {}; only its first {duration} are played",
+                        tour.end
+                    );
+                }
+            }
             layers = layers.set(layer)?;
         }
         layers.session().check_playable()?;

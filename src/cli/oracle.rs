@@ -1,9 +1,10 @@
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
     time::Instant,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
@@ -20,7 +21,7 @@ use crate::{
     judge::learned::{Window, regressor::Kind},
     learning::{self, evaluation},
     recording,
-    report::{self, Folder, OutFile, Recorder},
+    report::{self, Folder, OutFile},
     session::{Attach, Layers, Session, Target},
 };
 
@@ -113,10 +114,7 @@ impl Oracle {
 impl Train {
     fn execute(self) -> Result<()> {
         let out = OutFile::claim(&self.out, "\"thresholds\"", "an oracle")?;
-        let in_folder = |path: &PathBuf| {
-            Some(path.join(Recorder::RECORDING)).filter(|it| it.exists()).unwrap_or(path.clone())
-        };
-        let files = self.recordings.iter().map(in_folder).collect_vec();
+        let files = &self.recordings;
         let beginnings: Vec<_> = files.iter().map(|it| recording::beginning(it)).try_collect()?;
         let layers =
             self.simulated.layers(recording::vocabulary(beginnings.iter().flatten().next())?)?;
@@ -137,7 +135,9 @@ impl Train {
                 Session { name: String::new(), attach: Some(Attach::Listen), ..session.clone() };
             let read =
                 files.par_iter().zip(&played).map(|(file, it)| read(file, session, it.as_ref()));
-            (read.collect::<Result<_>>()?, played[0].clone().unwrap_or(foreign))
+            let sessions = read.collect::<Result<Vec<_>>>()?;
+            ensure_distinct(files, &sessions)?;
+            (sessions, played[0].clone().unwrap_or(foreign))
         };
         let kinds = if self.regressor.is_empty() { Kind::VARIANTS } else { &self.regressor };
         let stored = learning::train(&sessions, session, &played, kinds)?;
@@ -163,6 +163,19 @@ impl Train {
         let bar = progress::bar("Simulating", sessions);
         learning::simulate_training(base, &model, sessions, &profiles, &bar)
     }
+}
+
+/// A session that is held out says nothing about new ones while its twin is trained on.
+fn ensure_distinct(files: &[PathBuf], sessions: &[Vec<Window>]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for (file, windows) in files.iter().zip(sessions) {
+        let inputs = windows.iter().flat_map(|it| &it.inputs).map(|it| it.to_bits()).collect_vec();
+        if let Some(twin) = seen.insert(inputs, file) {
+            let (twin, file) = (twin.display(), file.display());
+            bail!("{twin} and {file} have the same inputs; give each session a --seed of its own");
+        }
+    }
+    Ok(())
 }
 
 /// A live session's recording goes on a little past its end.

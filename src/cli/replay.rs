@@ -29,7 +29,7 @@ const MOST_ATTEMPTS: usize = 40;
   adapta replay out/findings/direction.yaml --target ros1
   adapta replay out/findings --target sim:fixed")]
 pub struct Replay {
-    /// Files from a findings/ folder, or folders of them
+    /// Files from a findings/ folder, folders of them, or the results of a session
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The BSN to test [default: the one that had the finding]
@@ -62,7 +62,11 @@ impl Replay {
     pub fn execute(self) -> Result<Exit> {
         let mut files = Vec::new();
         for path in &self.files {
-            for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+            let findings = Some(path.join(finding::FOLDER)).filter(|it| it.is_dir());
+            let findings = findings.filter(|_| path.join(Folder::SUMMARY).exists());
+            for entry in
+                walkdir::WalkDir::new(findings.as_ref().unwrap_or(path)).sort_by_file_name()
+            {
                 let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
                 let is_yaml =
                     entry.path().extension().is_some_and(|it| it == "yaml" || it == "yml");

@@ -20,6 +20,9 @@ use crate::{
     text,
 };
 
+/// Where the reproducers are among the results.
+pub const FOLDER: &str = "findings";
+
 /// One thing that is wrong with the BSN.
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
@@ -100,7 +103,7 @@ impl Finding {
             first_seconds: evidence.first.secs(),
             accepted,
             fails: counts && !accepted,
-            replay: format!("findings/{check}.yaml"),
+            replay: format!("{FOLDER}/{check}.yaml"),
         }
     }
 }

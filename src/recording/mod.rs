@@ -12,7 +12,7 @@ use std::{
     fs::File,
     io::{self, BufRead, BufReader, ErrorKind, Read},
     ops::ControlFlow,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -26,6 +26,9 @@ use crate::{
     session::{Ending, Layers, Session},
     text,
 };
+
+/// Its name among a session's results.
+pub const FILE: &str = "recording.mcap";
 
 /// How a recording of adapta's own begins.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,8 +70,14 @@ pub struct About {
 pub trait Listener: FnMut(Time, &Observation) -> ControlFlow<()> {}
 impl<F: FnMut(Time, &Observation) -> ControlFlow<()>> Listener for F {}
 
+/// The results of a session stand for their recording.
+pub fn locate(path: &Path) -> PathBuf {
+    Some(path.join(FILE)).filter(|it| it.exists()).unwrap_or(path.into())
+}
+
 /// None unless the file is a recording of adapta's own.
 pub fn beginning(path: &Path) -> Result<Option<Beginning>> {
+    let path = &locate(path);
     if path.is_dir() {
         return Ok(None);
     }
@@ -86,7 +95,7 @@ pub fn play(
     progress: &ProgressBar,
     listener: impl Listener,
 ) -> Result<About> {
-    let mut about = About::default();
+    let (path, mut about) = (&locate(path), About::default());
     let play = || {
         if path.is_dir() {
             return trace::play(path, session, progress, listener);

@@ -2,7 +2,7 @@
 
 use std::{path::Path, rc::Rc};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use itertools::Itertools;
 use serde_json::Value;
@@ -50,6 +50,11 @@ pub fn play(
             files.push(messages(folder, name.into(), topic, progress)?);
         }
     }
+    ensure!(
+        !files.is_empty(),
+        "it has neither a {} nor a file such as outcomes.csv; an embedded session needs --record",
+        super::FILE
+    );
     let seconds = |it: &Result<Message>| it.as_ref().map_or(f64::MIN, |it| it.seconds);
     for message in files.into_iter().kmerge_by(|a, b| seconds(a) < seconds(b)) {
         let Message { seconds, topic, fields, place: (name, line) } = message?;

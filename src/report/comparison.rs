@@ -44,7 +44,7 @@ impl Side {
         }
         let side = Self {
             timeline: read(&folder.join(Timeline::FILE))?,
-            ..read(&folder.join("summary.json"))?
+            ..read(&folder.join(Folder::SUMMARY))?
         };
         text::check_format(side.format, Summary::FORMAT)?;
         side.timeline.check().context(Timeline::FILE)?;

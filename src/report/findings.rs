@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Folder;
 use crate::{
-    finding::{Finding, Reproducer},
+    finding::{FOLDER, Finding, Reproducer},
     session::Session,
 };
 
@@ -14,7 +14,7 @@ pub fn write_findings(
     found: &[(Finding, Reproducer)],
     consequences: &[&Finding],
 ) -> Result<()> {
-    folder.writing("findings", std::fs::create_dir(folder.path.join("findings")))?;
+    folder.writing(FOLDER, std::fs::create_dir(folder.path.join(FOLDER)))?;
     for (finding, reproducer) in found {
         folder.write(&finding.replay, &reproducer.to_yaml(&finding.message)?)?;
     }

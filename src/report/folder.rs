@@ -19,6 +19,7 @@ pub struct Folder {
 
 impl Folder {
     pub const CONFIG: &str = "config.yaml";
+    pub const SUMMARY: &str = "summary.json";
 
     /// Takes `out`, which must hold nothing, or a new folder, and puts the configuration in it.
     pub fn claim(out: Option<&Path>, name: &str, config: &str) -> Result<Self> {
@@ -57,7 +58,7 @@ impl Folder {
 
     /// Write this last: a folder with a summary is complete.
     pub fn write_summary(&self, summary: &impl Serialize) -> Result<()> {
-        self.write("summary.json", &(serde_json::to_string_pretty(summary)? + "\n"))
+        self.write(Self::SUMMARY, &(serde_json::to_string_pretty(summary)? + "\n"))
     }
 
     /// Names the file in an error, such as that of a full disk.

@@ -24,7 +24,7 @@ use crate::{
         Case, Judge,
         learned::{Judged, Oracle, Predictor},
     },
-    recording::{Beginning, Writer},
+    recording::{self, Beginning, Writer},
     session::{Ending, Layers, Session},
 };
 
@@ -63,8 +63,6 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub const RECORDING: &str = "recording.mcap";
-
     /// `settle` is what [`Judge::new`] allows a live hub.
     pub fn new(layers: &Layers, settle: Time, outputs: Outputs) -> Result<Self> {
         let (session, config) = (layers.session().clone(), layers.to_yaml());
@@ -76,7 +74,7 @@ impl Recorder {
         let beginning = Beginning { format: Beginning::FORMAT, config, settle };
         let recording = outputs.recording.then(|| {
             folder
-                .writing(Self::RECORDING, Writer::new(folder.create(Self::RECORDING)?, &beginning))
+                .writing(recording::FILE, Writer::new(folder.create(recording::FILE)?, &beginning))
         });
         Ok(Self {
             judge,
@@ -204,7 +202,7 @@ impl Recorder {
         self.flushed = Instant::now();
         self.take_windows();
         self.folder
-            .writing(Self::RECORDING, self.recording.as_mut().map_or(Ok(()), Writer::flush))?;
+            .writing(recording::FILE, self.recording.as_mut().map_or(Ok(()), Writer::flush))?;
         self.cases
             .iter_mut()
             .chain(&mut self.windows)
@@ -226,7 +224,7 @@ impl Recorder {
         self.conclude_windows(ending.reached);
         self.flush()?;
         self.folder.writing(
-            Self::RECORDING,
+            recording::FILE,
             self.recording.as_mut().map_or(Ok(()), |it| it.finish(ending)),
         )?;
         let ending = &mut ending.clone();

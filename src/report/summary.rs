@@ -182,6 +182,10 @@ fn decide(
         _ if ending.interrupted => {
             (Verdict::CouldNotTest, format!("interrupted after {}", whole_seconds(ending.reached)))
         }
+        _ if judge.appraisal().is_some_and(|it| it.windows == 0) => (
+            Verdict::CouldNotTest,
+            "the session is shorter than the learned oracle's window".into(),
+        ),
         _ if session.oracle.is_some() && !judge.has(Need::Prediction) => {
             (Verdict::CouldNotTest, Need::Prediction.lack().into())
         }

@@ -9,7 +9,7 @@ use crate::{
     domain::{InputSource, Time},
     finding::Finding,
     session::Attach,
-    text::{count, list},
+    text::{count, counted, list},
 };
 
 pub fn print_tables(headline: &str, findings: &[Finding], grids: &[Grid], folder: &Folder) {
@@ -52,11 +52,14 @@ fn describe_replay(finding: &Finding, folder: &Path) -> String {
 }
 
 fn describe_finding(finding: &Finding) -> String {
-    let (stage, state) =
-        (finding.stage.to_string(), if finding.accepted { " (accepted)" } else { "" });
+    let state = match finding {
+        Finding { accepted: true, .. } => " (accepted)",
+        Finding { fails: false, .. } => " (tolerated)",
+        _ => "",
+    };
     let labels =
         list([finding.check.to_string()].into_iter().chain(finding.responsibility.map(Into::into)));
-    labelled(&stage, &format!("{} [{labels}]{state}", finding.message))
+    labelled(&finding.stage.to_string(), &format!("{} [{labels}]{state}", finding.message))
 }
 
 /// The gist of a session, as labels with a line each.
@@ -79,9 +82,9 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
         line(
             "Pass rate",
             format!(
-                "{ptcr:.2} % of {} cases, in {} distinct situations",
-                count(cases),
-                count(situations)
+                "{ptcr:.2} % of {}, in {}",
+                counted(cases, "case"),
+                counted(situations, "distinct situation")
             ),
         );
     }
@@ -105,8 +108,10 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
             ),
         );
     }
-    let margins =
-        summary.margins.iter().filter_map(|it| Some(format!("{} {:+.2}", it.property, it.margin?)));
+    let margins = summary.margins.iter().map(|it| match it.margin {
+        Some(margin) => format!("{} {margin:+.2}", it.property),
+        None => format!("{} not seen", it.property),
+    });
     if !summary.margins.is_empty() {
         line("Margins", list(margins));
     }

@@ -163,6 +163,18 @@ fn a_sessions_own_recording_gives_its_verdicts_and_can_be_judged_otherwise() {
 }
 
 #[test]
+fn the_results_of_a_session_stand_for_its_recording_and_its_findings() {
+    let desk = Desk::new();
+    desk.adapta("run --duration 1m --record --out out").exits(1);
+    desk.adapta("check out --config out/config.yaml --out again").exits(1);
+    assert!(desk.read("out/cases.csv") == desk.read("again/cases.csv"));
+    desk.adapta("check out").says("was judged with adaptation when it was recorded");
+    desk.adapta("loop validate out").exits(0);
+    desk.adapta("replay out").exits(1);
+    desk.adapta("check again").exits(2).says("again: it has neither a recording.mcap");
+}
+
+#[test]
 fn the_mcap_projects_library_reads_our_recording_and_we_read_its_bag() {
     let (Some(python), desk) = (program("ADAPTA_MCAP_PYTHON"), Desk::new()) else { return };
     let tool = |arguments: [&str; 2]| {

@@ -15,7 +15,8 @@ const RUN: &str = "run --target sim:fixed --oracle v1.json --duration 20m --no-c
 #[test]
 fn it_passes_the_trusted_version_and_finds_what_got_worse() {
     let desk = trained();
-    desk.adapta(&format!("{RUN} --out same")).exits(0).says("steady on sim:fixed");
+    desk.adapta(&format!("{RUN} --record --out same")).exits(0).says("steady on sim:fixed");
+    desk.adapta("check same --oracle v1.json").exits(0).says("steady on same");
     assert!(desk.json("same/summary.json")["learned"]["verdict"].as_f64() > Some(0.0));
     assert_eq!(desk.read("same/windows.csv").lines().count(), 1 + 20 * 10);
 
@@ -37,10 +38,7 @@ fn it_passes_the_trusted_version_and_finds_what_got_worse() {
         assert!(learned["measures"][measure]["verdict"].as_f64() < Some(0.0), "{learned}");
         assert!(desk.read(&format!("{name}/report.html")).contains("<polygon"));
 
-        desk.adapta(&format!(
-            "check {name}/recording.mcap --oracle v1.json --scenario steady --out {name}-check"
-        ))
-        .exits(1);
+        desk.adapta(&format!("check {name} --oracle v1.json --out {name}-check")).exits(1);
         assert_eq!(desk.json(&format!("{name}-check/summary.json"))["learned"], learned);
         desk.adapta(&format!("replay {name}/findings/{check}.yaml")).exits(1);
     }
@@ -53,6 +51,7 @@ fn on_other_inputs_it_cannot_tell_and_that_is_no_pass() {
     desk.adapta("generate random --rows 150 --out wild.csv").exits(0);
     desk.adapta(&format!("{RUN} --suite wild.csv --out out")).exits(3).says("cannot tell");
     assert!(desk.json("out/summary.json")["learned"]["verdict"].is_null());
+    desk.adapta(&RUN.replace("20m", "30s")).exits(3).says("shorter than the learned oracle's");
     desk.adapta(&format!("{RUN} --attach sensors"))
         .exits(2)
         .says("was trained with `attach: patient`");
@@ -65,6 +64,7 @@ fn it_learns_from_recordings_as_from_sessions() {
         desk.adapta(&format!("run --target sim:fixed --scenario steady --duration 20m --record --seed {seed} --out r{seed}")).exits(0);
     }
     desk.adapta("oracle train r1 r2 --out v1.json").exits(2).says("at least 3 sessions");
+    desk.adapta("oracle train r1 r2 r3 r2 --out v1.json").exits(2).says("have the same inputs");
     desk.adapta("oracle train r1 r2 r3 r4 r5 r6/recording.mcap --out v1.json").exits(0);
     desk.write("version.yaml", "bsn: {hub_rate: 4}");
     desk.adapta(RUN).exits(0);

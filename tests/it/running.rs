@@ -30,7 +30,7 @@ fn the_papers_bsn_fails_s3_and_the_fixed_one_passes() {
 #[test]
 fn a_lower_bar_lets_failures_pass() {
     let desk = Desk::new();
-    desk.adapta("run --min-pass-rate 50").exits(0);
+    desk.adapta("run --min-pass-rate 50").exits(0).says("[hidden] (tolerated)");
     desk.adapta("run --min-pass-rate 99.9").exits(1);
     assert_eq!(fs::read_dir(desk.path("results")).unwrap().count(), 2);
 }
@@ -88,10 +88,19 @@ fn bad_configuration_is_refused_by_file_place_and_cause() {
         ("rules: [{when: start, do: [panic]}]", "rules[0].do[0]", "exclude-sensor"),
         ("rules: [{when: {profile-is: tall}, do: []}]", "rules[0].when", "unknown profile"),
         ("format: 2", "format 2", "another release"),
+        ("loop: {properties: {steady: {at_least: 99}}}", "properties.steady", "above `at_most`"),
     ] {
         desk.write("mine.yaml", yaml);
         desk.adapta("run --config mine.yaml").exits(2).says("mine.yaml").says(place).says(cause);
     }
+}
+
+#[test]
+fn an_error_quotes_little_of_a_file_of_the_wrong_kind() {
+    let desk = Desk::new();
+    desk.write("table.csv", "é,b\n".repeat(10_000));
+    let ended = desk.adapta("model import table.csv --out model.json").exits(2);
+    assert!(ended.says("table.csv: not a launch file").output.len() < 1000);
 }
 
 #[test]

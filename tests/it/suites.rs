@@ -161,6 +161,18 @@ fn a_suite_plays_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_slip_in_the_name_of_a_column_never_leaves_a_part_of_the_suite_out() {
+    let desk = Desk::new();
+    for (column, cell) in [("oxygen flt", "dead"), ("oxygen plac", "max"), ("hodl", "20s")] {
+        desk.write("slip.csv", format!("oxygen,{column}\nlow,{cell}\n"));
+        desk.adapta("run --suite slip.csv").exits(2).says(&format!("{column}: unknown column"));
+    }
+    desk.write("notes.csv", "oxygen,why,Notes\nlow,the usual case,dead\nlow,none,17\n");
+    desk.adapta("run --suite notes.csv --target sim:fixed").exits(0);
+    desk.adapta("run --suite notes.csv --duration 5s").says("takes 16s; only its first 5s");
+}
+
+#[test]
 fn the_quick_suite_covers_all_and_passes_only_a_correct_bsn() {
     let desk = Desk::new();
     desk.adapta("suite cover quick --out cover").exits(0);
