@@ -8,8 +8,8 @@ use crate::{
     judge::learned::Oracle,
     patient::Kind,
     report::{Outputs, Recorder},
-    session::{Attach, Layers, Target},
-    suite,
+    session::{Attach, Layers, Session, Target},
+    study, suite,
 };
 
 /// The options of a session. The ROS 2 nodes take them as parameters.
@@ -128,45 +128,48 @@ impl Options {
             .transpose()?
             .flatten();
         let scenario = self.scenario.as_deref().or(trained.as_deref()).unwrap_or("full");
-        let pile = |mut layers: Layers| {
-            layers = match in_place_of_scenario.filter(|_| trained.is_none()) {
-                Some(yaml) => layers.yaml(yaml)?,
-                None => layers.scenario(scenario)?,
-            };
-            let scenario_profile = layers.session().profile.clone();
-            layers = self
-                .config
-                .iter()
-                .chain(&self.accept)
-                .try_fold(layers, |layers, file| layers.file(file))?;
-            let chosen = !self.profile.is_empty() || layers.session().profile != scenario_profile;
-            layers = layers.set(self.as_layer()?)?;
-            // The patient is someone else's, and a scenario's profile would be a guess.
-            let unknown = layers.session().attach() == Attach::Listen && !chosen;
-            if unknown { layers.set(json!({ "profile": [] })) } else { Ok(layers) }
+        let begin = |layers: Layers| match in_place_of_scenario.filter(|_| trained.is_none()) {
+            Some(yaml) => layers.yaml(yaml),
+            None => layers.scenario(scenario),
         };
         // Any layer may name the target, whose own settings go under them all.
-        let target =
-            self.target.map_or_else(|| pile(base.clone()).map(|it| it.session().target), Ok)?;
-        let mut layers = pile(base.clone().target(target)?)?;
-        if let Some(name) = &self.suite {
-            let tour = suite::named(name, layers.session())?;
-            let mut layer = suite::layer(&tour, layers.session())?;
-            layer["name"] =
-                json!(Path::new(name).file_stem().unwrap_or_default().to_string_lossy());
-            if let Some(duration) = self.duration {
-                layer["duration"] = json!(duration);
-                if duration < tour.end {
-                    tracing::warn!(
-                        "{name} takes {}; only its first {duration} are played",
-                        tour.end
-                    );
-                }
-            }
-            layers = layers.set(layer)?;
+        let named = || anyhow::Ok(self.pile(begin(base.clone())?)?.session().target);
+        let begun = begin(base.clone().target(self.target.map_or_else(named, Ok)?)?)?;
+        let mut layers = self.pile(begun.clone())?;
+
+        let Session { faults, patient, .. } = layers.session();
+        let has_faults = self.suite.is_some() || !faults.is_empty() || patient.probe.from.is_some();
+        if has_faults && study::SCENARIOS.iter().any(|it| it.eq_ignore_ascii_case(scenario)) {
+            layers = self.pile(begun.following_sensors()?)?;
         }
+        let layers = self.suite.iter().try_fold(layers, |it, name| self.add_suite(it, name))?;
         layers.session().check_playable()?;
         Ok(layers)
+    }
+
+    /// Lays the user's files and options over a scenario.
+    fn pile(&self, scenario: Layers) -> Result<Layers> {
+        let scenario_profile = scenario.session().profile.clone();
+        let mut files = self.config.iter().chain(&self.accept);
+        let layers = files.try_fold(scenario, |layers, file| layers.file(file))?;
+        let chosen = !self.profile.is_empty() || layers.session().profile != scenario_profile;
+        let layers = layers.set(self.as_layer()?)?;
+        // The patient is someone else's, and a scenario's profile would be a guess.
+        let unknown = layers.session().attach() == Attach::Listen && !chosen;
+        if unknown { layers.set(json!({ "profile": [] })) } else { Ok(layers) }
+    }
+
+    fn add_suite(&self, layers: Layers, name: &str) -> Result<Layers> {
+        let tour = suite::named(name, layers.session())?;
+        let mut layer = suite::layer(&tour, layers.session())?;
+        layer["name"] = json!(Path::new(name).file_stem().unwrap_or_default().to_string_lossy());
+        if let Some(duration) = self.duration {
+            layer["duration"] = json!(duration);
+            if duration < tour.end {
+                tracing::warn!("{name} takes {}; only its first {duration} are played", tour.end);
+            }
+        }
+        layers.set(layer)
     }
 
     pub fn outputs(&self, live: bool) -> Outputs<'_> {

@@ -1,6 +1,7 @@
 use std::{path::Path, sync::LazyLock};
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Session, Target};
@@ -78,6 +79,19 @@ impl Layers {
                 bail!("the scenario `{name}` is neither a file nor one of {builtin}")
             }
         }
+    }
+
+    /// The paper's scenarios expect no fault, and would blame the hub for a sensor that one has
+    /// silenced. With this they follow the sensors as the scenario `probe` does.
+    pub fn following_sensors(self) -> Result<Self> {
+        let probe = Self::default().scenario("probe")?.merged;
+        let rules = [&self.merged, &probe].into_iter().filter_map(|it| it["rules"].as_array());
+        let layer = json!({
+            "rules": rules.flatten().unique().collect_vec(),
+            "test": { "silence": probe["test"]["silence"] },
+            "oracles": { "weighted": { "min_divisor": probe["oracles"]["weighted"]["min_divisor"] } },
+        });
+        self.set(layer)
     }
 
     /// The paths in a file are relative to it.

@@ -189,6 +189,22 @@ fn the_quick_suite_covers_all_and_passes_only_a_correct_bsn() {
 }
 
 #[test]
+fn faults_raise_no_false_alarm_in_a_scenario_of_the_paper() {
+    let desk = Desk::new();
+    desk.adapta("generate random --rows 150 --edges --faults --seed 11 --out rows.csv").exits(0);
+    desk.write("dead.yaml", "faults: [{fault: dead, sensor: systolic, from: 1m, until: 50m}]");
+    desk.write("probe.yaml", "{patient: {probe: {from: 1m}}, test: {pause: 0}}");
+    for scenario in ["s1", "s2", "S3"] {
+        for faults in
+            ["--suite quick", "--suite rows.csv", "--config dead.yaml", "--config probe.yaml"]
+        {
+            desk.adapta(&format!("run --scenario {scenario} {faults} --target sim:fixed")).exits(0);
+        }
+    }
+    desk.adapta("run --scenario s2 --suite rows.csv --target sim:fixed --baseline").exits(1);
+}
+
+#[test]
 fn the_quick_suite_waits_for_slow_sensors_only_where_it_tests_them() {
     let desk = Desk::new();
     desk.write("slow.yaml", "patient: { probe: { sensor_lag: 7s } }");
