@@ -32,6 +32,14 @@ impl Agenda {
             *last = moving;
         }
     }
+
+    /// Makes a part act no later than this.
+    #[cold]
+    pub fn hasten(&mut self, part: usize, due: Time) {
+        let own = self.entries.iter_mut().filter(|it| **it % (1 << PART_BITS) == part as u64);
+        own.for_each(|it| *it = entry(part, due).min(*it));
+        self.entries.sort_unstable();
+    }
 }
 
 impl From<Vec<Time>> for Agenda {

@@ -4,7 +4,7 @@ mod agenda;
 mod battery;
 mod conditions;
 mod defects;
-mod faults;
+mod delayed;
 pub mod fusion;
 mod hub;
 mod injector;
@@ -15,7 +15,7 @@ mod sensor;
 
 use serde::Deserialize;
 
-use self::{agenda::Agenda, faults::Delayed, injector::Injector, sensor::Sensor};
+use self::{agenda::Agenda, delayed::Delayed, injector::Injector, sensor::Sensor};
 pub use self::{
     conditions::{Condition, Probes},
     defects::{Defects, Variant},
@@ -169,6 +169,24 @@ impl Bsn {
         }
         if let Some(hub) = &mut self.hub {
             hub.receive(now, observation);
+        }
+        if let Observation::Fault { component, fault: Fault::Slow(_), active: false } = *observation
+        {
+            self.resume_pace(now, component);
+        }
+    }
+
+    /// A cycle that a fault has stretched must not outlast the fault.
+    #[cold]
+    fn resume_pace(&mut self, now: Time, component: Component) {
+        let (part, pace) = match component {
+            Component::Sensor(at) => (at, self.sensors.get(at).map(|it| (it.pace, &it.faults))),
+            Component::Hub => {
+                (self.sensors.len(), self.hub.as_ref().map(|it| (it.pace, &it.faults)))
+            }
+        };
+        if let Some((pace, faults)) = pace {
+            self.agenda.hasten(part, now + faults.slowed(pace.period));
         }
     }
 

@@ -7,7 +7,7 @@ pub const MAX_RATE: f64 = 1000.0;
 pub struct Pace {
     /// In Hz.
     pub rate: f64,
-    period: Time,
+    pub period: Time,
     commanded: Option<f64>,
 }
 

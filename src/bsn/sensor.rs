@@ -3,13 +3,13 @@ use rand::RngExt;
 use super::{
     Blueprint, Condition, Defects, Status,
     battery::Battery,
-    faults::Faults,
     pace::Pace,
     risk::{RealRisk, correct_risk, risk_in},
 };
-use crate::domain::{Fault, Generator, Input, Label, Ranges, Time};
+use crate::domain::{ActiveFaults, Fault, Generator, Input, Label, Ranges, Time};
 
-/// With instant recharge, a correct sensor takes a full battery at this level and never stops.
+/// With instant recharge, a correct sensor takes a full battery at this level, or earlier if
+/// one reading would leave it flat, and never stops.
 const SWAPPED_AT: f64 = 5.0;
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub struct Sensor {
     announced: Option<bool>,
     subscribed: bool,
     noise: f64,
-    pub faults: Faults,
+    pub faults: ActiveFaults,
     /// The ranges without the faults that move them.
     configured: Ranges,
     last_value: Option<f64>,
@@ -60,7 +60,7 @@ impl Sensor {
             announced: None,
             subscribed: !defects.first_reading_lost,
             noise: 0.0,
-            faults: Faults::default(),
+            faults: ActiveFaults::default(),
             configured: vital.ranges,
             last_value: None,
             random: seed.named("sensor").named(&vitals.keys()[index]).generator(),
@@ -107,7 +107,11 @@ impl Sensor {
             answered = !self.faults.has(Fault::CallFails);
         }
         let correct = !self.defects.silent_switching;
-        if correct && self.instant_recharge && !drained && self.battery.level < SWAPPED_AT {
+        if correct
+            && self.instant_recharge
+            && !drained
+            && self.battery.level < SWAPPED_AT.max(4.0 * self.drain)
+        {
             self.battery.level = Battery::FULL.level;
         }
         probe(Condition::Switches, self.battery.switch());

@@ -139,7 +139,7 @@ impl Options {
 
         let Session { faults, patient, .. } = layers.session();
         let has_faults = self.suite.is_some() || !faults.is_empty() || patient.probe.from.is_some();
-        if has_faults && study::SCENARIOS.iter().any(|it| it.eq_ignore_ascii_case(scenario)) {
+        if has_faults && study::has_scenario(scenario) {
             layers = self.pile(begun.following_sensors()?)?;
         }
         let layers = self.suite.iter().try_fold(layers, |it, name| self.add_suite(it, name))?;

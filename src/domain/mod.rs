@@ -1,5 +1,6 @@
 //! The words that all other modules share.
 
+mod active_faults;
 mod adaptation;
 mod fault;
 mod flaw;
@@ -13,6 +14,7 @@ mod sensor_set;
 mod time;
 mod vital;
 
+pub use active_faults::ActiveFaults;
 pub use adaptation::{Adaptation, Change, Object, OnUnknown, OracleKind, Setup, Trigger};
 pub use fault::{Fault, Schedule, Scheduled};
 pub use flaw::{Access, Edit, Field, Flaw};

@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod corridor;
+mod disturbance;
 pub mod learned;
 mod oracle;
 mod rubric;
@@ -16,6 +17,7 @@ use serde::Deserialize;
 use self::{
     checks::{Book, Check, Inspector, Need},
     corridor::Warden,
+    disturbance::Disturbance,
     learned::{Appraisal, Predictor},
     strategy::Windows,
 };
@@ -89,7 +91,7 @@ pub struct Judge {
     settle: Time,
     previous: Option<Situation>,
     /// While the tester delays the hub's outcomes, they answer an earlier test and are no cases.
-    delayed_until: Time,
+    delays: Disturbance,
     values_from: ValueSource,
     pub inspector: Option<Box<Inspector>>,
     pub warden: Option<Box<Warden>>,
@@ -119,7 +121,7 @@ impl Judge {
             settling: VecDeque::new(),
             settle,
             previous: None,
-            delayed_until: Time::ZERO,
+            delays: Disturbance::default(),
             values_from: ValueSource::Hub,
             inspector: inspector.map(Box::new),
             warden: None,
@@ -178,9 +180,8 @@ impl Judge {
             Observation::Profile(profile) => self.book.profile = Some(profile),
             Observation::Fault { component, fault, active } => {
                 self.book.note_fault(component, fault, active);
-                if let (Component::Hub, Fault::Delay(delay)) = (component, fault) {
-                    self.delayed_until =
-                        if active { Time::NEVER } else { now + delay + self.settle };
+                if let (Component::Hub, Fault::Delay(_)) = (component, fault) {
+                    self.delays.follow(now, fault, active);
                 }
             }
             Observation::Adaptation(ref adaptation) => {
@@ -223,7 +224,7 @@ impl Judge {
         let setup = self.rubric.setup;
         let periodic = self.windows.admit(now) && setup.periodic;
         if !(periodic || setup.on_demand || setup.always || setup.steered)
-            || now < self.delayed_until
+            || now < self.delays.until(self.settle)
         {
             return None;
         }

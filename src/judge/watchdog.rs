@@ -1,3 +1,4 @@
+use super::Disturbance;
 use crate::domain::{Component, Observation, Time};
 
 /// A stretch in which the hub got readings and gave no outcome.
@@ -14,7 +15,7 @@ pub struct Watchdog {
     /// The first reading that no outcome has followed.
     waiting_since: Option<Time>,
     recharging: bool,
-    injected: bool,
+    injected: Disturbance,
     overdue: bool,
     longest: Silence,
 }
@@ -30,7 +31,7 @@ impl Watchdog {
             answered: false,
             waiting_since: None,
             recharging: false,
-            injected: false,
+            injected: Disturbance::default(),
             overdue: false,
             longest,
         }
@@ -46,10 +47,11 @@ impl Watchdog {
                 (self.recharging, self.waiting_since) = (!on, None);
             }
             // The tester itself has stopped or slowed the hub, or is done with that.
-            Observation::Fault { component: Component::Hub, active, .. } => {
-                (self.injected, self.waiting_since) = (active, None);
+            Observation::Fault { component: Component::Hub, fault, active } => {
+                self.injected.follow(now, fault, active);
+                self.waiting_since = None;
             }
-            Observation::Reading { .. } if !self.injected => {
+            Observation::Reading { .. } if !self.injected.is_active() => {
                 let from = *self.waiting_since.get_or_insert(now);
                 if now - from > self.patience {
                     self.note(Silence { from, length: now - from });

@@ -19,6 +19,7 @@ use crate::{
         corridor::Margin,
     },
     session::{Embedded, Layers, Session},
+    study::statistics,
 };
 
 const MOST_SENSOR_FAULTS: usize = 4;
@@ -149,10 +150,12 @@ impl<'a> Campaign<'a> {
             let worst = values.iter().min_by(|a, b| a.0.total_cmp(&b.0));
             margin.margin = worst.map(|it| it.0);
             if let Some((_, worst)) = worst.filter(|_| margin.kind == Margin::ENSEMBLE) {
-                let mean = values.iter().map(|it| it.0).sum::<f64>() / values.len() as f64;
-                margin.margin = Some(mean);
+                let seeds = statistics::describe(&values.iter().map(|it| it.0).collect::<Vec<_>>());
+                margin.margin = seeds.as_ref().map(|it| it.mean);
+                // The mean of a few seeds can be below by chance.
+                let fails = seeds.and_then(|it| it.ci).is_some_and(|[_, most]| most < 0.0);
                 // Where the mean fails, so does the worst seed alone, and that can be replayed.
-                let alone = if mean < 0.0 { worst.play(model, true)?.findings } else { Vec::new() };
+                let alone = if fails { worst.play(model, true)?.findings } else { Vec::new() };
                 alone
                     .into_iter()
                     .filter(|it| it.0.check == Check::Ensemble)

@@ -44,7 +44,8 @@ pub fn run(test: &OneWay, session: &Session, embedded: &mut Embedded) -> Result<
         changes.iter().for_each(|&change| _ = knowledge.execute(change));
     }
     if test.stage == Fragment::ExecuteMonitor {
-        embedded.run_until(SETTLING, &mut |_: Time, observation: &Observation| {
+        let end = SETTLING.max(session.test.silence + SETTLING / 4);
+        embedded.run_until(end, &mut |_: Time, observation: &Observation| {
             if let Observation::Adaptation(adaptation) = observation {
                 changes.push(adaptation.change);
             }

@@ -156,22 +156,66 @@ fn a_reading_after_a_failed_call_is_not_taken_for_an_earlier_lost_value() {
     assert_eq!(checks, [Check::Invented, Check::Lost]);
 }
 
+#[test]
+fn a_fault_is_not_blamed_on_the_bsn_after_it_has_ended() {
+    let patient = "{kind: script, script: [{hold: 8s}, {hold: 30s, values: {oxygen: 40}}]}";
+    for faults in [
+        "{fault: {slow: 20}, sensor: oxygen, from: 5s, until: 7s}",
+        "{fault: {slow: 900}, from: 5s, until: 7s}",
+        "{fault: dead, from: 5s, until: 55s}, {fault: {slow: 3}, from: 6s, until: 7s}",
+        "{fault: {delay: 15s}, from: 5s, until: 12s}, {fault: {delay: 15s}, from: 6s, until: 13s}",
+        "{fault: {delay: 20s}, sensor: oxygen, from: 5s, until: 9s}, \
+         {fault: repeat, sensor: oxygen, from: 10s, until: 11s}",
+    ] {
+        let yaml = format!(
+            "{{target: 'sim:fixed', duration: 1m, patient: {patient}, faults: [{faults}]}}"
+        );
+        assert_eq!(found("full", &yaml), [], "{faults}");
+    }
+}
+
+#[test]
+fn a_sensor_is_checked_again_after_faults_that_overlapped() {
+    let faults = "[{fault: stuck, sensor: oxygen, until: 5s}, {fault: call-fails, sensor: oxygen, until: 9s}]";
+    let biased = "{mutations: [{fault: {biased: -0.4}, sensor: oxygen, from: 1m}]}";
+    let yaml = format!("{{target: 'sim:fixed', duration: 2m, faults: {faults}, bsn: {biased}}}");
+    assert!(found("full", &yaml).contains(&Check::Value));
+}
+
+#[test]
+fn a_battery_that_is_swapped_at_once_never_reads_flat() {
+    assert_eq!(found("steady", "{target: 'sim:fixed', bsn: {drain: 2}}"), []);
+}
+
+const FAULTS: &[&str] = &[
+    "dead",
+    "{slow: 20}",
+    "{delay: 8s}",
+    "dead, sensor: oxygen",
+    "drained, sensor: heart-rate",
+    "stuck, sensor: systolic",
+    "{noisy: 0.3}, sensor: glucose",
+    "{biased: -0.2}, sensor: temperature",
+    "{slow: 30}, sensor: diastolic",
+    "call-fails, sensor: heart-rate",
+    "{drop: 0.9}, sensor: systolic",
+    "{delay: 10s}, sensor: heart-rate",
+    "{delay: 20s}, sensor: systolic",
+    "repeat, sensor: glucose",
+];
+
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(300))]
 
     #[test]
-    fn the_fixed_bsn_has_no_finding_under_a_fault_that_the_tester_injects(
-        fault in prop::sample::select(&[
-            "dead", "{slow: 20}", "{delay: 8s}",
-            "dead, sensor: oxygen", "drained, sensor: heart-rate", "stuck, sensor: systolic", "{noisy: 0.3}, sensor: glucose",
-            "{biased: -0.2}, sensor: temperature", "{slow: 30}, sensor: diastolic", "call-fails, sensor: heart-rate",
-            "{drop: 0.9}, sensor: systolic", "{delay: 10s}, sensor: heart-rate", "repeat, sensor: glucose",
-        ][..]),
+    fn the_fixed_bsn_has_no_finding_under_faults_that_the_tester_injects(
+        faults in prop::collection::vec((prop::sample::select(FAULTS), 100..160, 1..90), 1..5),
         attach in prop::sample::select(&["patient", "sensors"][..]),
         seed: u16,
     ) {
-        let faults = format!("[{{fault: {fault}, from: 100s, until: 220s}}]");
-        let yaml = format!("{{target: 'sim:fixed', attach: {attach}, seed: {seed}, duration: 6m, test: {{pause: 0}}, faults: {faults}}}");
+        let scheduled = |(fault, from, length)| format!("{{fault: {fault}, from: {from}, until: {}}}", from + length);
+        let faults = faults.into_iter().map(scheduled).collect::<Vec<_>>().join(", ");
+        let yaml = format!("{{target: 'sim:fixed', attach: {attach}, seed: {seed}, duration: 6m, test: {{pause: 0}}, faults: [{faults}]}}");
         prop_assert_eq!(found("full", &yaml), []);
     }
 }

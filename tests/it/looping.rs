@@ -56,6 +56,23 @@ fn the_correct_loop_passes_with_a_margin_on_every_property() {
 }
 
 #[test]
+fn the_correct_loop_passes_however_it_is_set_up() {
+    let desk = Desk::new();
+    desk.write("slow.yaml", "{bsn: {hub_rate: 1}, test: {silence: 60s}}");
+    for options in [
+        "--config slow.yaml",
+        "--scenario s1",
+        "--scenario s3",
+        "--duration 30s",
+        "--duration 2m --seed 447",
+        // The hub is dead while every sensor recharges.
+        "--seed 480",
+    ] {
+        desk.adapta(&format!("loop test --target sim:fixed --seeds 12 {options}")).exits(0);
+    }
+}
+
+#[test]
 fn each_kind_of_property_can_fail_and_replays() {
     let desk = Desk::new();
     desk.write(

@@ -3,11 +3,10 @@ mod queue;
 use std::rc::Rc;
 
 use self::queue::Queue;
-use super::{
-    Blueprint, Condition, Defects, Probes, Status, battery::Battery, faults::Faults, fusion,
-    pace::Pace,
+use super::{Blueprint, Condition, Defects, Probes, Status, battery::Battery, fusion, pace::Pace};
+use crate::domain::{
+    ActiveFaults, Component, Fault, Input, InputSource, Level, Observation, Outcome, Time,
 };
-use crate::domain::{Component, Fault, Input, InputSource, Level, Observation, Outcome, Time};
 
 const COST_OF_A_READING: f64 = 0.001;
 const COST_OF_AN_OUTCOME: f64 = 0.006;
@@ -29,7 +28,7 @@ pub struct Hub {
     /// The real hub fails a tick in which a reading says that it has no risk.
     heard_invalid: bool,
     overflowed: bool,
-    pub(super) faults: Faults,
+    pub(super) faults: ActiveFaults,
     crashed: bool,
     /// The status at which each level ends.
     tops: [f64; 5],
@@ -97,7 +96,7 @@ impl Hub {
             heard_any: false,
             heard_invalid: false,
             overflowed: false,
-            faults: Faults::default(),
+            faults: ActiveFaults::default(),
             crashed: false,
             tops: Level::TOPS,
             outcome: Rc::new(Outcome {

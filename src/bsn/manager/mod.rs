@@ -10,10 +10,10 @@ use std::rc::Rc;
 use strum::VariantArray;
 
 use self::repository::Repository;
-use super::{Blueprint, Defects, Probes, Status, faults::Faults};
+use super::{Blueprint, Defects, Probes, Status};
 use crate::domain::{
-    Access, Component, Fault, Field, Flaw, Insight, LoopEvent, Observation, Observer, Part,
-    RuntimeModel, Step, Time,
+    Access, ActiveFaults, Component, Fault, Field, Flaw, Insight, LoopEvent, Observation, Observer,
+    Part, RuntimeModel, Step, Time,
 };
 
 /// The repository's window is 10.1 s, so it notes its counts this long before each tick.
@@ -27,7 +27,7 @@ pub struct Manager {
     pub model: RuntimeModel,
     repository: Repository,
     defects: Defects,
-    pub(super) faults: Faults,
+    pub(super) faults: ActiveFaults,
     /// How much of itself it shows.
     insight: Option<Insight>,
     noted: bool,
@@ -66,7 +66,7 @@ impl Manager {
             hub: part(settings.hub_rate, f64::MIN_POSITIVE, settings.max_hub_rate),
         };
         let repository = Repository::new(vitals.len() + 1);
-        Self { model, repository, defects, faults: Faults::default(), insight, noted: false }
+        Self { model, repository, defects, faults: ActiveFaults::default(), insight, noted: false }
     }
 
     #[inline]

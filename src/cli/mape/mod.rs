@@ -27,6 +27,7 @@ use crate::{
     recording,
     report::{self, Folder},
     session::{Layers, Target},
+    study,
 };
 
 /// Test the BSN's own adaptation loop
@@ -72,9 +73,15 @@ pub struct Common {
 }
 
 impl Common {
-    /// The scenario `loop` goes under the user's.
+    /// The scenario `loop` goes under the user's. It goes over one of the paper's, whose rules
+    /// each keep only one of the tester's properties.
     fn layers(&self, options: &Options, base: Layers) -> Result<Layers> {
-        options.layers_over(&base.scenario("loop")?, options.scenario.is_none().then_some(""))
+        let (base, in_place_of_scenario) = match options.scenario.as_deref() {
+            Some(name) if study::has_scenario(name) => (base.scenario(name)?, Some("")),
+            Some(_) => (base, None),
+            None => (base, Some("")),
+        };
+        options.layers_over(&base.scenario("loop")?, in_place_of_scenario)
     }
 
     fn simulated(&self, default: Variant) -> Result<(Layers, Variant)> {
@@ -104,7 +111,7 @@ impl Loop {
     }
 }
 
-fn study(rig: &Rig, compare: bool) -> Result<Vec<Study>> {
+fn study_hazards(rig: &Rig, compare: bool) -> Result<Vec<Study>> {
     Hazard::VARIANTS.iter().map(|&hazard| Study::new(rig, hazard, compare)).collect()
 }
 
@@ -113,7 +120,7 @@ fn dcca(compare: bool, common: &Common) -> Result<Exit> {
     let (session, model) = (layers.session(), layers.session().load_model()?);
     let (rig, setups, folder) =
         (Rig::new(session, &model)?, in_the_loop::setups(&layers)?, common.claim(&layers)?);
-    let studies = study(&rig, compare)?;
+    let studies = study_hazards(&rig, compare)?;
     let orders =
         if compare { boundary::orders(&studies[0], &rig, &setups, &model)? } else { Vec::new() };
     report::loops::hazards(session, &studies, &rig, &orders).write(&folder, started.elapsed())?;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::{Common, study};
+use super::{Common, study_hazards};
 use crate::{
     bsn::Variant,
     cli::{options::Options, run::Run},
@@ -107,7 +107,8 @@ impl Test {
         interrupt::catch()?;
         let folder = self.common.claim(layers)?;
 
-        let (insight, studies) = (session.mape.watch.unwrap_or(Insight::Grey), study(&rig, false)?);
+        let (insight, studies) =
+            (session.mape.watch.unwrap_or(Insight::Grey), study_hazards(&rig, false)?);
         let seeds = self.seeds.unwrap_or(if session.mape.external { 10 } else { 200 });
         let ways = [
             (

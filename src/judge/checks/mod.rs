@@ -20,7 +20,7 @@ pub use self::{
     book::{Book, Evidence, Witness},
     catalogue::{Check, Need, Stage},
 };
-use super::Rubric;
+use super::{Disturbance, Rubric};
 use crate::{
     domain::{
         Component, Fault, Input, InputSource, Label, Labels, Level, Object, Observation, Outcome,
@@ -80,8 +80,9 @@ struct Sensor {
     presence: Presence,
     /// What the patient really is.
     label: Option<Label>,
-    /// Injected faults that are active.
-    faults: u32,
+    failed_calls: Disturbance,
+    /// All other injected ones.
+    faults: Disturbance,
     excused_until: Time,
     last: Input,
 }
@@ -96,7 +97,7 @@ pub struct Inspector {
     hub: HubWatch,
     alarms: AlarmWatch,
     on: SensorSet,
-    hub_faults: u32,
+    hub_faults: Disturbance,
     /// Until when the BSN may be changing which sensors it fuses, or how.
     unsettled_until: Time,
     /// Until when an injected fault may keep the hub from the truth.
@@ -115,7 +116,8 @@ impl Inspector {
             answers: AnswerWatch::new(index, name, vital.ranges),
             presence: Presence::new(index, name),
             label: None,
-            faults: 0,
+            failed_calls: Disturbance::default(),
+            faults: Disturbance::default(),
             excused_until: Time::ZERO,
             last: Input { value: f64::NAN, ..Input::default() },
         });
@@ -130,7 +132,7 @@ impl Inspector {
             ),
             alarms: AlarmWatch::default(),
             on: SensorSet::EMPTY,
-            hub_faults: 0,
+            hub_faults: Disturbance::default(),
             unsettled_until: Time::ZERO,
             misled_until: Time::ZERO,
             next_round: Time::ZERO,
@@ -225,7 +227,7 @@ impl Inspector {
         self.meet(Need::Outcomes, !outcome.status.is_nan());
         self.meet(Need::Inputs, shows_inputs);
         self.meet(Need::InputValues, shows_inputs && !outcome.fused[0].value.is_nan());
-        if self.hub_faults > 0 {
+        if now < self.hub_faults.until(Time::ZERO) {
             self.hub.excuse();
         }
         self.hub.check_pace(&self.tolerances, book);
@@ -285,7 +287,7 @@ impl Inspector {
             sensor.answers.expire(&self.tolerances, book);
             sensor.presence.expire(
                 self.silence,
-                excused || now < self.misled_until && sensor.faults > 0,
+                excused || now < sensor.failed_calls.until(self.tolerances.delay),
                 &self.tolerances,
                 book,
             );
@@ -330,26 +332,25 @@ impl Inspector {
             return;
         }
         self.hub.forget();
-        let lingering = if let Fault::Delay(delay) = fault { delay } else { Time::ZERO };
-        let over = now + lingering + self.tolerances.delay;
-        let count = |faults: u32| if active { faults + 1 } else { faults.saturating_sub(1) };
         match component {
             Component::Hub => {
-                self.hub_faults = count(self.hub_faults);
+                self.hub_faults.follow(now, fault, active);
                 self.hub.excuse();
+            }
+            // A sensor whose call fails is still to blame for what it sends.
+            Component::Sensor(sensor) if fault == Fault::CallFails => {
+                let sensor = &mut self.sensors[sensor];
+                sensor.failed_calls.follow(now, fault, active);
+                sensor.answers.unanswered = sensor.failed_calls.is_active();
             }
             Component::Sensor(sensor) => {
                 let sensor = &mut self.sensors[sensor];
-                sensor.faults = count(sensor.faults);
-                // A sensor whose call fails is still to blame for what it sends.
-                if fault == Fault::CallFails {
-                    sensor.answers.unanswered = active;
-                } else {
-                    sensor.excused_until = if sensor.faults > 0 { Time::NEVER } else { over };
-                }
+                sensor.faults.follow(now, fault, active);
+                sensor.excused_until = sensor.faults.until(self.tolerances.delay);
             }
         }
-        let any = self.hub_faults > 0 || self.sensors.iter().any(|sensor| sensor.faults > 0);
-        self.misled_until = if any { Time::NEVER } else { over };
+        let all = self.sensors.iter().flat_map(|it| [&it.faults, &it.failed_calls]);
+        let ends = all.chain([&self.hub_faults]).map(|it| it.until(self.tolerances.delay));
+        self.misled_until = ends.fold(Time::ZERO, Time::max);
     }
 }

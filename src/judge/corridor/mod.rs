@@ -19,8 +19,8 @@ use std::rc::Rc;
 use self::{property::Tracker, settings::ROUNDING, signals::Signals};
 use super::checks::{Book, Check, Need};
 use crate::domain::{
-    Component, Fault, LoopEvent, Observation, Profiles, RuntimeModel, SensorSet, Setup, Time,
-    Vitals,
+    ActiveFaults, Component, Fault, LoopEvent, Observation, Profiles, RuntimeModel, SensorSet,
+    Setup, Time, Vitals,
 };
 
 const ROUND: Time = Time::from_secs(1);
@@ -50,7 +50,7 @@ struct Watch {
     pace: Pace,
     idle_rounds: u32,
     /// The injected ones that are active.
-    faults: Vec<Fault>,
+    faults: ActiveFaults,
     /// A fault has stopped or slowed it, and it has not had a cycle since that ended.
     held_up: bool,
 }
@@ -69,6 +69,7 @@ impl Warden {
         vitals: &Vitals,
         profiles: &Profiles,
     ) -> Self {
+        let warm_up = ROUND * corridor.period + corridor.window;
         Self {
             corridor,
             configured_rates,
@@ -77,7 +78,7 @@ impl Warden {
             signals: Signals::new(vitals.len(), silence, profiles),
             trackers: properties
                 .iter()
-                .map(|(name, it)| Tracker::new(name, it, vitals.len()))
+                .map(|(name, it)| Tracker::new(name, it, vitals.len(), warm_up))
                 .collect(),
             model: None,
             broken_since: None,
@@ -116,11 +117,9 @@ impl Warden {
         match *observation {
             Observation::Switch { component, on, rate } => self.switch(component, on, rate, book),
             Observation::Fault { component, fault, active } => {
-                let faults = &mut self.watches[self.view.position(component)].faults;
-                match faults.iter().position(|&it| it == fault) {
-                    Some(at) if !active => drop(faults.remove(at)),
-                    _ => faults.extend(active.then_some(fault)),
-                }
+                let watch = &mut self.watches[self.view.position(component)];
+                watch.faults.set(fault, active);
+                watch.held_up |= watch.is_hindered();
             }
             Observation::Loop(ref event) => match **event {
                 LoopEvent::Command { component, rate } => self.command(component, rate, book),
@@ -131,6 +130,10 @@ impl Warden {
                 }
                 LoopEvent::Cycle { component, .. } => {
                     let watch = &mut self.watches[self.view.position(component)];
+                    // No round may have passed since the fault began, if all else was off.
+                    if watch.held_up {
+                        watch.pace.excuse(now);
+                    }
                     watch.held_up = watch.is_hindered();
                 }
             },
@@ -230,7 +233,7 @@ impl Warden {
         if self.model.is_none() {
             self.check_silence(book);
         }
-        let disturbed = self.watches.iter().any(|watch| !watch.faults.is_empty());
+        let disturbed = self.watches.iter().any(|watch| watch.faults.any());
         for tracker in &mut self.trackers {
             let values = self.signals.values(tracker.property.signal, &self.view, setup, book.now);
             let of_sensors = values.len() > 1;
@@ -272,7 +275,6 @@ impl Warden {
                 format!("has a reliability of {most:.2} and a target of {target}")
             });
         }
-        watch.held_up |= watch.is_hindered();
         if watch.held_up {
             watch.pace.excuse(now);
         }

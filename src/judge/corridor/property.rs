@@ -75,6 +75,8 @@ pub struct Tracker {
     tracks: Vec<Track>,
     least_margin: Option<f64>,
     sum: (f64, f64),
+    /// A mean leaves this out, since the loop's first plan has not yet taken effect.
+    warm_up: Time,
 }
 
 impl Property {
@@ -98,7 +100,7 @@ impl Property {
 }
 
 impl Tracker {
-    pub fn new(name: &str, property: &Property, sensors: usize) -> Self {
+    pub fn new(name: &str, property: &Property, sensors: usize, warm_up: Time) -> Self {
         let tracks = vec![Track::default(); sensors];
         Self {
             name: name.into(),
@@ -106,6 +108,7 @@ impl Tracker {
             tracks,
             least_margin: None,
             sum: (0.0, 0.0),
+            warm_up,
         }
     }
 
@@ -133,8 +136,9 @@ impl Tracker {
             }
             Manner::Reversals(swing) => property.margin(track.reversals(now, value, swing)),
             Manner::OnAverage => {
-                self.sum =
-                    if disturbed { self.sum } else { (self.sum.0 + value, self.sum.1 + 1.0) };
+                if !disturbed && now >= self.warm_up {
+                    self.sum = (self.sum.0 + value, self.sum.1 + 1.0);
+                }
                 return None;
             }
         };

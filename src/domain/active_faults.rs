@@ -1,14 +1,10 @@
-//! The faults that a simulated BSN has at the moment.
+use super::{Fault, Time};
 
-use std::collections::VecDeque;
-
-use crate::domain::{Fault, Observation, Time};
-
-/// Those of one component.
+/// The faults that one component has at the moment.
 #[derive(Clone, Default)]
-pub struct Faults(Vec<Fault>);
+pub struct ActiveFaults(Vec<Fault>);
 
-impl Faults {
+impl ActiveFaults {
     pub fn set(&mut self, fault: Fault, active: bool) {
         if active {
             self.0.push(fault);
@@ -44,23 +40,5 @@ impl Faults {
             Fault::Delay(delay) => sum + delay,
             _ => sum,
         })
-    }
-}
-
-/// Messages that a fault holds back.
-#[derive(Clone, Default)]
-pub struct Delayed(VecDeque<(Time, Observation)>);
-
-impl Delayed {
-    pub fn push(&mut self, due: Time, message: Observation) {
-        self.0.insert(self.0.partition_point(|(other, _)| *other <= due), (due, message));
-    }
-
-    pub fn due(&self) -> Time {
-        self.0.front().map_or(Time::NEVER, |(due, _)| *due)
-    }
-
-    pub fn pop(&mut self, now: Time) -> Option<Observation> {
-        self.0.pop_front_if(|(due, _)| *due <= now).map(|(_, message)| message)
     }
 }
