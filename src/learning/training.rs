@@ -29,6 +29,9 @@ const TRIAL_WINDOWS: usize = 400;
 /// The share of held-out windows that count as familiar.
 const FAMILIAR: f64 = 0.995;
 
+/// A threshold, in tolerances, that nothing reaches and that JSON can hold.
+const WIDEST: f64 = 1e9;
+
 /// Sessions that are held out, and windows of the others.
 struct Fold<'a> {
     held_out: Vec<&'a [Window]>,
@@ -141,7 +144,8 @@ fn calibrate(
     let mut excesses = Vec::<Scopes>::new();
     for (regressor, fold) in regressors.iter().zip(folds) {
         for session in &fold.held_out {
-            let mut arbiter = Arbiter::new(measure, tolerance);
+            // The regressor is fitted once more, and may then err to the other side.
+            let mut arbiter = Arbiter::of_either_side(tolerance);
             pairs(regressor, &session.iter().collect_vec())?
                 .into_iter()
                 .for_each(|(a, b)| _ = arbiter.add(a, b));
@@ -149,23 +153,31 @@ fn calibrate(
         }
     }
     let threshold = |scope: usize| {
-        bound(excesses.iter().map(|it| it[scope]).collect(), false_alarms)
-            .max(LEAST_THRESHOLDS[scope])
+        bound(excesses.iter().map(|it| it[scope]).collect(), LEAST_THRESHOLDS[scope], false_alarms)
     };
     let errors = fitted.iter().map(|(&kind, (error, _))| (kind, *error)).collect();
     Ok(Calibration { regressor, errors, tolerance, thresholds: std::array::from_fn(threshold) })
 }
 
-/// What one more value exceeds with at most this chance: by Student's prediction interval or, if
-/// the tail is heavier than that, by the values themselves.
-fn bound(mut values: Vec<f64>, chance: f64) -> f64 {
+/// What one more value exceeds with at most this chance, but no less than `least`: by Student's
+/// prediction interval or, if the tail is heavier than that, by the tail.
+fn bound(mut values: Vec<f64>, least: f64, chance: f64) -> f64 {
     let count = values.len() as f64;
     let factor =
         StudentsT::new(0.0, 1.0, count - 1.0).map_or(f64::MAX, |it| it.inverse_cdf(1.0 - chance));
     let normal = (&values).mean() + factor * (&values).std_dev() * (1.0 + 1.0 / count).sqrt();
-    normal.max(quantile(&mut values, 1.0 - chance))
+    let seen = quantile(&mut values, 1.0 - chance);
+
+    // Hill's estimate, from the largest quarter. With `least` added, small values have no tail.
+    let tail = (values.len() / 4).max(2);
+    let logarithms = values[values.len() - tail - 1..].iter().map(|it| (it + least).ln());
+    let [start, rest @ ..] = &logarithms.collect_vec()[..] else { return least };
+    let rarity = (tail + 1) as f64 / (count + 1.0) / chance;
+    let pareto = (start + (rest.mean() - start) * rarity.ln()).exp() - least;
+    [normal, seen, pareto].into_iter().fold(least, f64::max).min(WIDEST)
 }
 
+/// Leaves the values sorted.
 fn quantile(values: &mut [f64], share: f64) -> f64 {
     values.sort_by(f64::total_cmp);
     values[((share * values.len() as f64) as usize).min(values.len() - 1)]

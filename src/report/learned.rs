@@ -10,10 +10,14 @@ use crate::{
     domain::Seed,
     judge::learned::{Appraisal, Judged, Point, Stored, regressor::Kind},
     learning::evaluation::{Evaluation, Group},
-    text::count,
+    text::{count, list},
 };
 
+/// In tolerances, for the mean of a session.
+const ERRATIC: f64 = 10.0;
+
 pub fn describe_training(stored: &Stored) -> String {
+    let threshold = |it: f64| if it < 1e4 { format!("{it:.1}") } else { format!("{it:.0e}") };
     let rows = stored.measures.iter().map(|(measure, it)| {
         let errors = Kind::VARIANTS
             .iter()
@@ -21,7 +25,7 @@ pub fn describe_training(stored: &Stored) -> String {
         [measure.to_string(), it.regressor.to_string()]
             .into_iter()
             .chain(errors)
-            .chain([it.thresholds.map(|it| format!("{it:.1}")).join(", ")])
+            .chain([it.thresholds.map(threshold).join(", ")])
             .collect()
     });
     let kinds = Kind::VARIANTS.iter().map(Kind::to_string).collect_vec();
@@ -29,12 +33,18 @@ pub fn describe_training(stored: &Stored) -> String {
         .into_iter()
         .chain(kinds.iter().map(String::as_str))
         .chain(["Thresholds"]);
-    Grid::new(
-        &format!("Errors on held-out sessions, of {}", count(stored.sessions as u64)),
-        header,
-        rows,
-    )
-    .to_string()
+    let title = format!("Errors on held-out sessions, of {}", count(stored.sessions as u64));
+    let mut page = Grid::new(&title, header, rows).to_string();
+    let erratic = stored.measures.iter().filter(|(_, it)| it.thresholds[2] > ERRATIC);
+    let erratic = list(erratic.map(|(measure, _)| measure));
+    if !erratic.is_empty() {
+        page += &format!(
+            "\nThese vary so much between sessions that a change in them will hardly show: {erratic}.\n\
+             Such a BSN needs about 100 sessions to keep false alarms at {} %.\n",
+            stored.false_alarms
+        );
+    }
+    page
 }
 
 pub fn evaluation(seed: Seed, Evaluation { scores, errors }: &Evaluation) -> Overview {

@@ -73,6 +73,25 @@ fn it_learns_from_recordings_as_from_sessions() {
 }
 
 #[test]
+fn an_erratic_bsn_or_a_short_session_is_not_taken_for_a_worse_version() {
+    let desk = trained();
+    let fails = |run: &str, seed: u64| {
+        desk.adapta(&format!("run {run} --no-checks --no-cases --seed {seed} --out {seed}"));
+        desk.json(&format!("{seed}/summary.json"))["learned"]["verdict"].as_f64().unwrap() < 0.0
+    };
+    for seed in [1030, 1038, 1051, 1056] {
+        assert!(!fails("--target sim:fixed --oracle v1.json --duration 2m", seed), "{seed}");
+    }
+
+    desk.adapta("oracle train --target sim:paper --sessions 30 --duration 20m --out paper.json")
+        .exits(0)
+        .says("a change in them will hardly show: status");
+    for seed in [1012, 1025, 1037, 1076] {
+        assert!(!fails("--oracle paper.json --duration 20m", seed), "{seed}");
+    }
+}
+
+#[test]
 fn a_damaged_or_newer_oracle_is_refused() {
     let desk = trained();
     let file = desk.read("v1.json");

@@ -15,7 +15,8 @@ pub const LEAST_THRESHOLDS: Scopes = [4.0, 2.0, 1.0];
 
 #[derive(Clone)]
 pub struct Arbiter {
-    measure: Measure,
+    /// Whether less is worse, and whether more is.
+    is_worse: [bool; 2],
     tolerance: Tolerance,
     windows: f64,
     /// How much worse than expected it was.
@@ -28,8 +29,12 @@ pub struct Arbiter {
 
 impl Arbiter {
     pub fn new(measure: Measure, tolerance: Tolerance) -> Self {
+        Self { is_worse: measure.is_worse(), ..Self::of_either_side(tolerance) }
+    }
+
+    pub fn of_either_side(tolerance: Tolerance) -> Self {
         Self {
-            measure,
+            is_worse: [true; 2],
             tolerance,
             windows: 0.0,
             excess: [0.0; 3],
@@ -65,8 +70,15 @@ impl Arbiter {
 
     fn excess_of(&self, [expected, measured]: [f64; 2]) -> f64 {
         let (above, [less, more]) =
-            ((measured - expected) / self.tolerance.around(expected), self.measure.is_worse());
+            ((measured - expected) / self.tolerance.around(expected), self.is_worse);
         (f64::from(more) * above).max(f64::from(less) * -above)
+    }
+
+    /// Thresholds for sessions of `trained` windows, fitted to this one. Less evens out in fewer.
+    pub fn fit(&self, [window, stretch, session]: Scopes, trained: f64) -> Scopes {
+        let widened = session * (trained / self.windows).sqrt();
+        let most = if self.windows < STRETCH as f64 { window } else { stretch };
+        [window, stretch, widened.min(most).max(session)]
     }
 
     /// With the scope that decides it. None if no window had the measure.

@@ -13,6 +13,11 @@ pub fn stimulus_features(vitals: usize) -> usize {
     STIMULUS.0 * vitals + STIMULUS.1
 }
 
+/// Of a window's inputs: the seconds from the start of its session to its middle.
+pub fn age(inputs: &[f64], vitals: usize) -> f64 {
+    inputs[stimulus_features(vitals) - 1]
+}
+
 pub struct Inputs {
     signs: Vec<Sign>,
     weights: Vec<f64>,

@@ -119,7 +119,8 @@ impl Appraiser {
         let rulings =
             self.oracle.stored.measures.iter().zip(&self.arbiters).filter(|_| can_tell).filter_map(
                 |((&measure, it), arbiter)| {
-                    let (verdict, scope) = arbiter.verdict(it.thresholds)?;
+                    let thresholds = arbiter.fit(it.thresholds, self.oracle.session_windows);
+                    let (verdict, scope) = arbiter.verdict(thresholds)?;
                     let [predicted, measured] = arbiter.values[scope];
                     Some((measure, Ruling { verdict, scope: SCOPES[scope], predicted, measured }))
                 },

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     arbiter::Scopes,
     familiar::Familiar,
-    inputs::stimulus_features,
+    inputs::{age, stimulus_features},
     measure::{MEASURES, Measure, Tolerance},
     meter::{Meter, Window},
     regressor::{Kind, Regressor, Sample},
@@ -51,6 +51,8 @@ pub struct Calibration {
 
 pub struct Oracle {
     pub stored: Stored,
+    /// How many the longest session of its training had.
+    pub session_windows: f64,
     familiar: Familiar,
     /// In the order of the stored measures.
     regressors: Vec<Regressor>,
@@ -74,7 +76,9 @@ impl Oracle {
             &stored.windows.iter().collect_vec(),
             stimulus_features(stored.vitals.len()),
         );
-        Ok(Self { stored, familiar, regressors })
+        let ages = stored.windows.iter().map(|it| age(&it.inputs, stored.vitals.len()));
+        let session_windows = (ages.fold(0.0, f64::max) / stored.window.secs()).ceil();
+        Ok(Self { stored, session_windows, familiar, regressors })
     }
 
     pub fn scenario_of(path: &Path) -> Result<Option<String>> {
