@@ -159,6 +159,7 @@ oracles:
   weighted:
     scores: { low: 5, medium: 20, high: 100 }
     min_divisor: 2        # with 1, a lone medium reading would be very critical
+    least_if_high: critical     # among seven sensors or more, the mean would hide one high risk
     levels:
       - { above: 36, level: very-critical }
       - { above: 20, level: critical }

@@ -26,6 +26,7 @@ struct CountRow {
 struct Weighted {
     scores: Scores,
     min_divisor: usize,
+    least_if_high: Option<Level>,
     levels: Vec<ScoreRow>,
 }
 
@@ -57,7 +58,7 @@ impl Oracles {
     /// The weighted oracle, in which the `weighted` sensors count `weight` times.
     #[inline]
     pub fn by_score(&self, labels: Labels, weighted: SensorSet, weight: f64) -> Level {
-        let Weighted { scores, min_divisor, levels } = &self.weighted;
+        let Weighted { scores, min_divisor, least_if_high, levels } = &self.weighted;
         let sum = |sensors| {
             let Labels { low, medium, high } = labels.within(sensors);
             scores.low * low.len() as f64
@@ -69,6 +70,7 @@ impl Oracles {
         let fits = |row: &&ScoreRow| {
             row.above.is_none_or(|edge| score > edge) && row.from.is_none_or(|edge| score >= edge)
         };
-        levels.iter().find(fits).map_or(Level::VeryLow, |row| row.level)
+        let level = levels.iter().find(fits).map_or(Level::VeryLow, |row| row.level);
+        least_if_high.filter(|_| !labels.high.is_empty()).map_or(level, |least| level.max(least))
     }
 }

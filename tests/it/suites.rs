@@ -205,6 +205,15 @@ fn faults_raise_no_false_alarm_in_a_scenario_of_the_paper() {
 }
 
 #[test]
+fn a_correct_hub_passes_with_more_sensors_than_the_sa_bsn_has() {
+    let desk = Desk::new();
+    let ranges = "{low: [0, 10], medium-above: [10, 20], high-above: [20, 30]}";
+    let more = (0..6).map(|it| format!("  extra-{it}: {{unit: u, step: 10s, ranges: {ranges}}}\n"));
+    desk.write("twelve.yaml", format!("vitals:\n{}", more.collect::<String>()));
+    desk.adapta("run --suite quick --config twelve.yaml --target sim:fixed").exits(0);
+}
+
+#[test]
 fn the_quick_suite_waits_for_slow_sensors_only_where_it_tests_them() {
     let desk = Desk::new();
     desk.write("slow.yaml", "patient: { probe: { sensor_lag: 7s } }");
