@@ -65,6 +65,7 @@ fn the_correct_loop_passes_however_it_is_set_up() {
         "--scenario s3",
         "--duration 30s",
         "--duration 2m --seed 447",
+        "--duration 2m --seed 904",
         // The hub is dead while every sensor recharges.
         "--seed 480",
     ] {

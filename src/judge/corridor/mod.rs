@@ -69,7 +69,7 @@ impl Warden {
         vitals: &Vitals,
         profiles: &Profiles,
     ) -> Self {
-        let warm_up = ROUND * corridor.period + corridor.window;
+        let settling = ROUND * corridor.period + corridor.window;
         Self {
             corridor,
             configured_rates,
@@ -78,7 +78,7 @@ impl Warden {
             signals: Signals::new(vitals.len(), silence, profiles),
             trackers: properties
                 .iter()
-                .map(|(name, it)| Tracker::new(name, it, vitals.len(), warm_up))
+                .map(|(name, it)| Tracker::new(name, it, vitals.len(), settling))
                 .collect(),
             model: None,
             broken_since: None,

@@ -75,8 +75,10 @@ pub struct Tracker {
     tracks: Vec<Track>,
     least_margin: Option<f64>,
     sum: (f64, f64),
-    /// A mean leaves this out, since the loop's first plan has not yet taken effect.
-    warm_up: Time,
+    /// How long a plan may take to have its effect. A mean leaves that out, after the start and
+    /// after each fault.
+    settling: Time,
+    counts_from: Time,
 }
 
 impl Property {
@@ -100,7 +102,7 @@ impl Property {
 }
 
 impl Tracker {
-    pub fn new(name: &str, property: &Property, sensors: usize, warm_up: Time) -> Self {
+    pub fn new(name: &str, property: &Property, sensors: usize, settling: Time) -> Self {
         let tracks = vec![Track::default(); sensors];
         Self {
             name: name.into(),
@@ -108,7 +110,8 @@ impl Tracker {
             tracks,
             least_margin: None,
             sum: (0.0, 0.0),
-            warm_up,
+            settling,
+            counts_from: settling,
         }
     }
 
@@ -136,7 +139,9 @@ impl Tracker {
             }
             Manner::Reversals(swing) => property.margin(track.reversals(now, value, swing)),
             Manner::OnAverage => {
-                if !disturbed && now >= self.warm_up {
+                if disturbed {
+                    self.counts_from = now + self.settling;
+                } else if now >= self.counts_from {
                     self.sum = (self.sum.0 + value, self.sum.1 + 1.0);
                 }
                 return None;
