@@ -169,10 +169,10 @@ impl Train {
 fn ensure_distinct(files: &[PathBuf], sessions: &[Vec<Window>]) -> Result<()> {
     let mut seen = HashMap::new();
     for (file, windows) in files.iter().zip(sessions) {
-        let inputs = windows.iter().flat_map(|it| &it.inputs).map(|it| it.to_bits()).collect_vec();
-        if let Some(twin) = seen.insert(inputs, file) {
+        let numbers = windows.iter().flat_map(|it| it.inputs.iter().chain(&it.measured));
+        if let Some(twin) = seen.insert(numbers.map(|it| it.to_bits()).collect_vec(), file) {
             let (twin, file) = (twin.display(), file.display());
-            bail!("{twin} and {file} have the same inputs; give each session a --seed of its own");
+            bail!("{twin} and {file} are the same session; give each a --seed of its own");
         }
     }
     Ok(())

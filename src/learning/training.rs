@@ -29,6 +29,8 @@ const TRIAL_WINDOWS: usize = 400;
 /// The share of held-out windows that count as familiar.
 const FAMILIAR: f64 = 0.995;
 
+/// Sessions may all have one stimulus, which the file holds in fewer digits.
+const LEAST_RADIUS: f64 = 1e-3;
 /// A threshold, in tolerances, that nothing reaches and that JSON can hold.
 const WIDEST: f64 = 1e9;
 
@@ -188,5 +190,5 @@ fn radius(folds: &[Fold], features: usize) -> f64 {
         let familiar = Familiar::new(&fold.training, features);
         fold.trial.iter().map(move |window| familiar.nearest(window))
     });
-    quantile(&mut distances.collect::<Vec<_>>(), FAMILIAR)
+    quantile(&mut distances.collect::<Vec<_>>(), FAMILIAR).max(LEAST_RADIUS)
 }

@@ -64,7 +64,7 @@ fn it_learns_from_recordings_as_from_sessions() {
         desk.adapta(&format!("run --target sim:fixed --scenario steady --duration 20m --record --seed {seed} --out r{seed}")).exits(0);
     }
     desk.adapta("oracle train r1 r2 --out v1.json").exits(2).says("at least 3 sessions");
-    desk.adapta("oracle train r1 r2 r3 r2 --out v1.json").exits(2).says("have the same inputs");
+    desk.adapta("oracle train r1 r2 r3 r2 --out v1.json").exits(2).says("are the same session");
     desk.adapta("oracle train r1 r2 r3 r4 r5 r6/recording.mcap --out v1.json").exits(0);
     desk.write("version.yaml", "bsn: {hub_rate: 4}");
     desk.adapta(RUN).exits(0);
@@ -89,6 +89,19 @@ fn an_erratic_bsn_or_a_short_session_is_not_taken_for_a_worse_version() {
     for seed in [1012, 1025, 1037, 1076] {
         assert!(!fails("--oracle paper.json --duration 20m", seed), "{seed}");
     }
+}
+
+#[test]
+fn sessions_with_one_stimulus_make_an_oracle_that_knows_it() {
+    let desk = Desk::new();
+    desk.write("rows.csv", "oxygen,hold\n90.1,5m\n50.3,5m");
+    let run = "run --suite rows.csv --scenario steady --attach sensors --target sim:fixed";
+    for (name, rate) in [("a", 5.99), ("b", 6.0), ("c", 6.01)] {
+        desk.write("rate.yaml", format!("bsn: {{hub_rate: {rate}}}"));
+        desk.adapta(&format!("{run} --config rate.yaml --record --out {name}")).exits(0);
+    }
+    desk.adapta("oracle train a b c --out v1.json").exits(0);
+    desk.adapta(&format!("{run} --oracle v1.json")).exits(0);
 }
 
 #[test]
