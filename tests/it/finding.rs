@@ -209,7 +209,7 @@ proptest! {
 
     #[test]
     fn the_fixed_bsn_has_no_finding_under_faults_that_the_tester_injects(
-        faults in prop::collection::vec((prop::sample::select(FAULTS), 100..160, 1..90), 1..5),
+        faults in prop::collection::vec((prop::sample::select(FAULTS), 100..160, 1..=120), 1..5),
         attach in prop::sample::select(&["patient", "sensors"][..]),
         seed: u16,
     ) {
