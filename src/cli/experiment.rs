@@ -211,8 +211,7 @@ impl Experiment {
                 judge.watchdog.observe(now, observation)
             }
         };
-        let recording = out.join(recording::FILE);
-        let about = recording::read(&recording, &session, &mut adapter.before(&mut within))?;
+        let about = recording::read(&out, &session, &mut adapter.before(&mut within))?;
         // A session with no case, as one of S3 may be, has still done its part.
         if !about.ending.is_some_and(|it| it.is_sound() && !it.interrupted)
             || judge.tally.outcomes == 0

@@ -1,5 +1,4 @@
-use super::Disturbance;
-use crate::domain::{Component, Observation, Time};
+use crate::domain::{ActiveFaults, Component, Observation, Time};
 
 /// A stretch in which the hub got readings and gave no outcome.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,7 +14,7 @@ pub struct Watchdog {
     /// The first reading that no outcome has followed.
     waiting_since: Option<Time>,
     recharging: bool,
-    injected: Disturbance,
+    injected: ActiveFaults,
     overdue: bool,
     longest: Silence,
 }
@@ -31,7 +30,7 @@ impl Watchdog {
             answered: false,
             waiting_since: None,
             recharging: false,
-            injected: Disturbance::default(),
+            injected: ActiveFaults::default(),
             overdue: false,
             longest,
         }
@@ -48,10 +47,10 @@ impl Watchdog {
             }
             // The tester itself has stopped or slowed the hub, or is done with that.
             Observation::Fault { component: Component::Hub, fault, active } => {
-                self.injected.follow(now, fault, active);
+                self.injected.set(fault, active);
                 self.waiting_since = None;
             }
-            Observation::Reading { .. } if !self.injected.is_active() => {
+            Observation::Reading { .. } if !self.injected.any() => {
                 let from = *self.waiting_since.get_or_insert(now);
                 if now - from > self.patience {
                     self.note(Silence { from, length: now - from });

@@ -172,10 +172,11 @@ fn bound(mut values: Vec<f64>, least: f64, chance: f64) -> f64 {
 
     // Hill's estimate, from the largest quarter. With `least` added, small values have no tail.
     let tail = (values.len() / 4).max(2);
-    let logarithms = values[values.len() - tail - 1..].iter().map(|it| (it + least).ln());
-    let [start, rest @ ..] = &logarithms.collect_vec()[..] else { return least };
+    let (first, logarithm) = (values.len() - tail, |it: &f64| (it + least).ln());
+    let (start, mean) =
+        (logarithm(&values[first - 1]), values[first..].iter().map(logarithm).mean());
     let rarity = (tail + 1) as f64 / (count + 1.0) / chance;
-    let pareto = (start + (rest.mean() - start) * rarity.ln()).exp() - least;
+    let pareto = (start + (mean - start) * rarity.ln()).exp() - least;
     [normal, seen, pareto].into_iter().fold(least, f64::max).min(WIDEST)
 }
 
