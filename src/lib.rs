@@ -7,23 +7,20 @@
 #![cfg_attr(not(any(feature = "ros1", feature = "ros2")), allow(dead_code))]
 
 pub mod adapt;
-pub mod bsn;
+pub mod campaign;
 pub mod cli;
-pub mod domain;
+pub mod config;
+pub mod core;
 pub mod exit;
-pub mod field;
-pub mod finding;
 pub mod interrupt;
 pub mod judge;
-pub mod learning;
 pub mod link;
-pub mod mape;
-pub mod mutants;
-pub mod patient;
-pub mod recording;
+pub mod loop_test;
+pub mod records;
+pub mod regression;
 pub mod report;
-pub mod session;
-pub mod study;
-pub mod suite;
+pub mod run;
+pub mod sim;
+pub mod spec;
+pub mod stimulus;
 pub mod text;
-pub mod wire;

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use self::monitor::Monitor;
 pub use self::rule::{Action, Rule, When};
-use crate::domain::{
-    Adaptation, Change, Observation, Observer, Profiles, SensorSet, Setup, Time, Trigger, Vitals,
+use crate::{
+    core::{Adaptation, Change, Observation, Observer, Profiles, SensorSet, Setup, Time, Trigger},
+    spec::sa_bsn::Vitals,
 };
 
 /// What analyse, plan and execute know.

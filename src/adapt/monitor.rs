@@ -1,5 +1,8 @@
 use super::{Rule, When};
-use crate::domain::{Component, Labels, Observation, SensorSet, Time, Trigger};
+use crate::{
+    core::{Component, Observation, SensorSet, Time, Trigger},
+    spec::sa_bsn::Labels,
+};
 
 /// The monitor stage: turns the stream of observations into the few triggers that matter.
 pub struct Monitor {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{OnUnknown, OracleKind, Time};
+use crate::core::{OnUnknown, OracleKind, Time};
 
 /// One line of a scenario: when this happens, do that.
 #[derive(Clone, Debug, Serialize, Deserialize)]

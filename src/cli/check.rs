@@ -6,12 +6,12 @@ use serde_json::json;
 
 use super::{options::Options, progress};
 use crate::{
-    domain::{Observation, Observer, Time},
+    config::{Attach, Layers, Session, Target},
+    core::{Observation, Observer, Time},
     exit::Exit,
     interrupt,
-    recording::{self, Beginning, Survey},
-    report::{Outputs, Recorder},
-    session::{Attach, Ending, Layers, Session, Target},
+    link::recording::{self, Survey},
+    run::{self, Beginning, Ending, Outputs, Recorder},
     text,
 };
 
@@ -95,7 +95,7 @@ impl Check {
             source.judge(&mut recorder, &mut ending, &bar)?;
         }
         drop(bar);
-        recorder.finish(&ending)
+        crate::report::write_session(&recorder.finish(&ending)?)
     }
 
     fn layers(&self, recorded: Option<&Beginning>) -> Result<Layers> {
@@ -171,7 +171,8 @@ impl Check {
 impl Source {
     /// Judges the file as a session of its own, which begins where the one before ended.
     fn judge(&self, recorder: &mut Recorder, ending: &mut Ending, bar: &ProgressBar) -> Result<()> {
-        let (offset, mut last, mut adapter) = (ending.reached, Time::ZERO, self.session.adapter());
+        let (offset, mut last, mut adapter) =
+            (ending.reached, Time::ZERO, run::adapter(&self.session));
         recorder
             .resume(&self.session, self.settle, offset)
             .with_context(|| self.path.display().to_string())?;

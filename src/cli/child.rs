@@ -13,10 +13,11 @@ use std::{
 use anyhow::{Result, ensure};
 
 use crate::{
+    config::Layers,
     exit::{CouldNotTest, Exit},
     interrupt,
-    report::{Folder, Side},
-    session::Layers,
+    report::Side,
+    run::Folder,
 };
 
 /// `start` applies only to a live target.

@@ -5,10 +5,11 @@ use serde_json::json;
 
 use super::{child, run::Run};
 use crate::{
+    config::{Attach, Target},
     exit::{CouldNotTest, Exit},
     interrupt,
-    report::{self, Folder, Side, Verdict},
-    session::{Attach, Target},
+    report::{self, Side},
+    run::{Folder, Verdict},
 };
 
 /// Show where two BSNs part: levels, rates, outages and pass rates

@@ -6,14 +6,14 @@ use serde_json::json;
 
 use super::{child, options::Options, progress};
 use crate::{
-    domain::{Observation, Observer, Seed, Time},
+    campaign::study::{self, Design, Finished, Journal, Shard, Trial},
+    config::{Attach, Layers, Target},
+    core::{Observation, Observer, Seed, Time},
     exit::{CouldNotTest, Exit},
     interrupt,
-    link::claim::Port,
-    recording,
-    report::{self, Folder},
-    session::{Attach, Layers, Target},
-    study::{self, Design, Finished, Journal, Shard, Trial},
+    link::{claim::Port, recording},
+    report,
+    run::{self, Folder},
 };
 
 /// Run the AdapTA paper's study: three scenarios, adaptive against baseline
@@ -69,7 +69,7 @@ impl Experiment {
         let layers =
             study::SCENARIOS.iter().map(|name| self.layers(name)).collect::<Result<Vec<_>>>()?;
         let scenarios: Vec<_> = layers.iter().map(|it| it.session().clone()).collect();
-        let (live, model) = (!scenarios[0].target.is_simulated(), scenarios[0].load_model()?);
+        let (live, model) = (!scenarios[0].target.is_simulated(), run::model(&scenarios[0])?);
         ensure!(
             !live || self.start.is_some(),
             "a study of {} needs --start, to give each session a fresh BSN",
@@ -84,7 +84,7 @@ impl Experiment {
         );
         let trials = study::plan(&scenarios, self.runs);
         for trial in trials.iter().filter(|trial| trial.run.is_none()) {
-            trial.session().patient(&model)?;
+            run::patient(&trial.session(), &model)?;
         }
 
         interrupt::catch()?;
@@ -203,7 +203,8 @@ impl Experiment {
             }
             played => played?,
         };
-        let (mut judge, mut adapter) = (session.judge(session.link.settling()), session.adapter());
+        let (mut judge, mut adapter) =
+            (run::judge(&session, session.link.settling()), run::adapter(&session));
         let mut within = |now, observation: &Observation| {
             if now < session.duration {
                 judge.observe(now, observation)

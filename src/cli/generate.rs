@@ -6,17 +6,18 @@ use serde_json::json;
 
 use super::{child, options::Subject, progress};
 use crate::{
-    domain::{Time, enabled},
-    exit::{CouldNotTest, Exit},
-    interrupt, recording,
-    report::{OutFile, Verdict},
-    session::Layers,
-    suite::{
-        self, Factors, Row, Suite, Variety,
+    campaign::suites::{
         black_hole::{self, Budget, Variant},
         coverage::{Coverage, Outside},
-        rules,
     },
+    config::Layers,
+    core::Time,
+    exit::{CouldNotTest, Exit},
+    interrupt,
+    link::recording,
+    run::{self, OutFile, Verdict},
+    spec::sa_bsn::enabled,
+    stimulus::suite::{self, Factors, Row, Suite, Variety, rules},
     text,
 };
 
@@ -119,7 +120,7 @@ impl Generate {
     fn search(&self, variant: Variant, factors: &Factors, layers: &Layers) -> Result<Suite> {
         let (session, bar) =
             (layers.session(), progress::bar("Searching", self.budget.iterations.into()));
-        let (model, scratch) = (session.load_model()?, tempfile::tempdir()?);
+        let (model, scratch) = (run::model(session)?, tempfile::tempdir()?);
         interrupt::catch()?;
         black_hole::search(Some(variant), factors, self.budget, session.seed, |rows| {
             ensure!(!interrupt::requested(), CouldNotTest("interrupted".into()));

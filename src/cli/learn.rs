@@ -4,11 +4,12 @@ use anyhow::{Result, ensure};
 
 use super::progress;
 use crate::{
+    config::Layers,
     exit::Exit,
-    field::{self, Counts, Model, Records, Rules},
-    patient::{self, Scores},
-    report::{self, OutFile},
-    session::Layers,
+    records::{self, Counts, Model, Records, Rules},
+    report,
+    run::OutFile,
+    stimulus::patient::{self, Scores},
 };
 
 /// One stay in this many is held out for scoring.
@@ -55,7 +56,7 @@ impl Learn {
 
         let records = Records::find(&self.data)?;
         let (mut model, omissions) =
-            field::learn(&records, rules, &progress::bar("Learning", records.bytes()))?;
+            records::learn(&records, rules, &progress::bar("Learning", records.bytes()))?;
         model.credit = self.credit;
         let scores = self.score.then(|| score(&records, rules)).transpose()?;
         page_file.write(&report::model_page(&model, scores.as_ref())?)?;
@@ -75,7 +76,7 @@ impl Learn {
 
 fn score(records: &Records, rules: Rules) -> Result<Scores> {
     let (mut training, mut unseen) = (Counts::new(rules.vitals, rules.profiles), Vec::new());
-    for (number, stay) in field::stays(records, rules)?.into_iter().enumerate() {
+    for (number, stay) in records::stays(records, rules)?.into_iter().enumerate() {
         if number % HELD_OUT == 0 { unseen.push(Rc::new(stay)) } else { training.add(&stay) }
     }
     patient::score(&training.model(), &unseen, rules.vitals, rules.profiles)

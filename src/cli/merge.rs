@@ -5,10 +5,11 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
+    campaign::study::{self, Design, Entries, Journal, Shard},
+    config::Layers,
     exit::Exit,
-    report::{self, Folder},
-    session::Layers,
-    study::{self, Design, Entries, Journal, Shard},
+    report,
+    run::Folder,
     text,
 };
 

@@ -6,7 +6,7 @@ mod compare;
 mod experiment;
 mod generate;
 mod learn;
-mod mape;
+mod loop_test;
 mod merge;
 mod model;
 mod mutants;
@@ -41,7 +41,7 @@ enum Command {
     Suite(suite::Suite),
     Mutants(mutants::Mutants),
     #[command(subcommand)]
-    Loop(mape::Loop),
+    Loop(loop_test::Loop),
     #[command(subcommand)]
     Oracle(oracle::Oracle),
     Learn(learn::Learn),

@@ -3,13 +3,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::{
+    config::Layers,
     exit::Exit,
-    field::{
+    records::{
         Model,
         launch::{self, Dialect},
     },
-    report::OutFile,
-    session::Layers,
+    run::OutFile,
     text,
 };
 

@@ -6,13 +6,16 @@ use serde_json::json;
 
 use super::{options::Options, progress};
 use crate::{
-    bsn::Variant,
-    domain::Time,
+    campaign::{
+        mutants::{self, Exhaustive, Fate, Way},
+        study::{self, Mode},
+    },
+    config::Target,
+    core::Time,
     exit::Exit,
-    mutants::{self, Exhaustive, Fate, Way},
-    report::{self, Folder},
-    session::Target,
-    study::{self, Mode},
+    report,
+    run::{self, Folder},
+    sim::sa_bsn::Variant,
 };
 
 /// Score ways of testing by the mutants of sim:fixed that they catch
@@ -60,7 +63,7 @@ impl Mutants {
             ..Options::default()
         };
         let layers = options.layers()?;
-        let (session, model) = (layers.session(), layers.session().load_model()?);
+        let (session, model) = (layers.session(), run::model(layers.session())?);
         let name = if with_paper { "default" } else { &session.name };
         let mut ways = vec![Way { name: name.into(), sessions: vec![session.clone()] }];
         if with_paper {

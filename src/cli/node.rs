@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 use super::{options::Options, run::Run};
 pub use crate::link::ros2::Role;
 use crate::{
-    bsn::Variant,
+    config::{Attach, Layers, Target},
     exit::Exit,
     interrupt,
     link::ros2::{self, Isolation},
-    session::{Attach, Layers, Target},
+    report, run,
+    sim::sa_bsn::Variant,
     text,
 };
 
@@ -45,11 +46,15 @@ pub fn main(role: Role) -> ExitCode {
             interrupt::catch()?;
             return ros2::bridge::run(&layers, &address).map(|()| Exit::Success);
         }
-        let patient = session.patient(&session.load_model()?)?;
+        let patient = run::patient(session, &run::model(session)?)?;
         interrupt::catch()?;
         match (role, session.target) {
             (Role::Oracle, _) => {
-                return ros2::oracle::run(&layers, options.live_recorder(&layers)?, None);
+                return report::write_session(&ros2::oracle::run(
+                    &layers,
+                    options.live_recorder(&layers)?,
+                    None,
+                )?);
             }
             (Role::Patient, _) => ros2::patient::run(&layers, patient)?,
             (Role::Monitor, _) => ros2::monitor::run(&layers)?,
@@ -66,16 +71,16 @@ pub(super) fn host_tester(layers: &Layers, run: &Run) -> Result<Exit> {
     let roles = [Role::Oracle, Role::Monitor, Role::Patient];
     // SAFETY: no thread has been started.
     let _isolation = unsafe { Isolation::enter(&roles, &session.link, run.start.is_some()) }?;
-    let model = session.load_model()?;
-    session.patient(&model)?;
+    let model = run::model(session)?;
+    run::patient(session, &model)?;
     interrupt::catch()?;
     let recorder = run.options.live_recorder(layers)?;
     let mut bsn = run.start_bsn(&recorder)?;
     thread::scope(|scope| {
         // Their errors reach the oracle as they would from other processes.
-        scope.spawn(|| ros2::patient::run(layers, session.patient(&model)?));
+        scope.spawn(|| ros2::patient::run(layers, run::patient(session, &model)?));
         scope.spawn(|| ros2::monitor::run(layers));
-        ros2::oracle::run(layers, recorder, Some(&mut bsn))
+        report::write_session(&ros2::oracle::run(layers, recorder, Some(&mut bsn))?)
     })
 }
 

@@ -4,12 +4,12 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::{
-    domain::Time,
+    campaign::study,
+    config::{Attach, Layers, Session, Target},
+    core::Time,
     judge::learned::Oracle,
-    patient::Kind,
-    report::{Outputs, Recorder},
-    session::{Attach, Layers, Session, Target},
-    study, suite,
+    run::{Outputs, Recorder},
+    stimulus::{patient::Kind, suite},
 };
 
 /// The options of a session. The ROS 2 nodes take them as parameters.
@@ -212,7 +212,7 @@ impl Options {
                 "master": self.master,
             },
         });
-        crate::session::remove_nulls(&mut given);
+        crate::config::remove_nulls(&mut given);
         Ok(given)
     }
 }

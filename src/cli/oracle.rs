@@ -15,14 +15,15 @@ use super::{
     progress,
 };
 use crate::{
-    bsn::Variant,
-    domain::{Observation, Time},
+    config::{Attach, Layers, Session, Target},
+    core::{Observation, Time},
     exit::Exit,
     judge::learned::{Window, regressor::Kind},
-    learning::{self, evaluation},
-    recording,
-    report::{self, Folder, OutFile},
-    session::{Attach, Layers, Session, Target},
+    link::recording,
+    regression::learning::{self, evaluation},
+    report,
+    run::{self, Folder, OutFile},
+    sim::sa_bsn::Variant,
 };
 
 /// Learn what a trusted version of a BSN does, to judge later ones with `--oracle`
@@ -90,7 +91,7 @@ impl Oracle {
             Self::Train(train) => train.execute()?,
             Self::Evaluate { runs, simulated, out } => {
                 let (started, layers) = (Instant::now(), simulated.layers(Layers::default())?);
-                let (session, model) = (layers.session(), layers.session().load_model()?);
+                let (session, model) = (layers.session(), run::model(layers.session())?);
                 ensure!(
                     session.target.is_simulated(),
                     "mutants need a simulated target, not {}",
@@ -156,7 +157,7 @@ impl Train {
             "for {}, run at least three sessions and name their results",
             base.target
         );
-        let model = base.load_model()?;
+        let model = run::model(base)?;
         let profiles = learning::known_profiles(base, &model);
         ensure!(!profiles.is_empty(), "the model has no patient of any profile");
         let sessions = self.simulated.sessions;

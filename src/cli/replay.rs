@@ -9,12 +9,14 @@ use serde_json::{Value, json};
 
 use super::{child, options::Options, run::Run};
 use crate::{
-    domain::Time,
+    config::{Attach, Layers, Target},
+    core::Time,
     exit::{CouldNotTest, Exit},
-    finding::{self, Reproducer},
-    interrupt,
-    report::{self, Folder, Verdict},
-    session::{Attach, Layers, Target},
+    interrupt, report,
+    run::{
+        Folder, Verdict,
+        finding::{self, Reproducer},
+    },
     text,
 };
 

@@ -3,13 +3,14 @@ use serde_json::json;
 
 use super::{options::Options, progress};
 use crate::{
-    domain::Time,
+    config::{Layers, Target},
+    core::Time,
     exit::Exit,
     interrupt,
     link::process::Started,
-    mape::one_way,
-    report::{Folder, Recorder},
-    session::{Embedded, Ending, Layers, Target},
+    loop_test::one_way,
+    report,
+    run::{self, Embedded, Ending, Folder, Recorder},
 };
 
 /// How much is simulated between two looks at the progress bar and at Ctrl-C.
@@ -55,7 +56,7 @@ impl Run {
     fn embedded(&self, layers: &Layers) -> Result<Exit> {
         ensure!(self.start.is_none(), "--start needs a live --target");
         let session = layers.session();
-        let model = session.load_model()?;
+        let model = run::model(session)?;
         let mut embedded = Embedded::new(session, &model)?;
         interrupt::catch()?;
         let mut recorder = Recorder::new(layers, Time::ZERO, self.options.outputs(false))?;
@@ -73,12 +74,12 @@ impl Run {
         }
         drop(bar);
         let reached = embedded.reached;
-        recorder.finish(&Ending {
+        report::write_session(&recorder.finish(&Ending {
             reached,
             interrupted: interrupt::requested() && reached < session.duration,
             error: embedded.check().err().map(|error| error.to_string()),
             ..Ending::default()
-        })
+        })?)
     }
 
     #[cfg(feature = "ros1")]
@@ -87,11 +88,11 @@ impl Run {
         let session = layers.session();
         // SAFETY: no thread has been started.
         let address = unsafe { ros1::Address::choose(session) }?;
-        let patient = session.patient(&session.load_model()?)?;
+        let patient = run::patient(session, &run::model(session)?)?;
         interrupt::catch()?;
         let recorder = self.options.live_recorder(layers)?;
         let mut bsn = self.start_bsn(&recorder)?;
-        ros1::tester::run(session, &address, patient, recorder, &mut bsn)
+        report::write_session(&ros1::tester::run(session, &address, patient, recorder, &mut bsn)?)
     }
 
     pub fn start_bsn(&self, recorder: &Recorder) -> Result<Started> {

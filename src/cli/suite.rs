@@ -4,9 +4,11 @@ use anyhow::Result;
 
 use super::options::Subject;
 use crate::{
+    campaign::suites::{black_hole::Budget, contest, coverage::Coverage},
     exit::Exit,
-    report::{self, Folder},
-    suite::{self, Factors, Variety, black_hole::Budget, contest, coverage::Coverage},
+    report,
+    run::{self, Folder},
+    stimulus::suite::{self, Factors, Variety},
 };
 
 /// Measure suites by the conditions that they cover in a simulated BSN
@@ -46,7 +48,7 @@ impl Suite {
         let started = Instant::now();
         let (Self::Cover { subject, out, .. } | Self::Compare { subject, out, .. }) = &self;
         let layers = subject.options().layers()?;
-        let (session, model) = (layers.session(), layers.session().load_model()?);
+        let (session, model) = (layers.session(), run::model(layers.session())?);
         let reachable = Coverage::reachable(session, &model)?;
         let claim = || Folder::claim(out.as_deref(), "suite", &layers.to_yaml());
         let (folder, overview) = match &self {

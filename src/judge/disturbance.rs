@@ -1,4 +1,4 @@
-use crate::domain::{ActiveFaults, Fault, Time};
+use crate::core::{ActiveFaults, Fault, Time};
 
 /// Follows the faults that the tester injects into one component. They may overlap, and what a
 /// delay has held back comes after its end.

@@ -4,8 +4,6 @@ pub mod checks;
 pub mod corridor;
 mod disturbance;
 pub mod learned;
-mod oracle;
-mod rubric;
 mod strategy;
 mod tally;
 mod watchdog;
@@ -22,16 +20,15 @@ use self::{
     strategy::Windows,
 };
 pub use self::{
-    oracle::Oracles,
-    rubric::Rubric,
-    tally::{Count, Rate, Situation, Tally},
+    tally::{Count, Rate, Tally},
     watchdog::{Silence, Watchdog},
 };
 use crate::{
-    domain::{
-        Component, Fault, Labels, Level, Observation, Observer, OnUnknown, OracleKind, Outcome,
-        SensorSet, Setup, Time, Vitals,
+    core::{
+        Component, Fault, Observation, Observer, OnUnknown, OracleKind, Outcome, SensorSet, Setup,
+        Time,
     },
+    spec::sa_bsn::{Labels, Level, Oracles, Rubric, Situation, Vitals},
     text,
 };
 
@@ -115,7 +112,7 @@ impl Judge {
         inspector: Option<Inspector>,
     ) -> Self {
         Self {
-            rubric: Rubric::new(settings, oracles, vitals),
+            rubric: Rubric::new(settings.setup(), settings.tolerance, oracles, vitals),
             names: vitals.keys().cloned().collect(),
             windows: Windows::new(settings.window, settings.pause),
             settling: VecDeque::new(),

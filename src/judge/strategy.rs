@@ -1,4 +1,4 @@
-use crate::domain::Time;
+use crate::core::Time;
 
 /// The periodic strategy: test for a window, pause, and so on.
 ///

@@ -5,17 +5,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::domain::{InputSource, Labels, Level, Object};
-
-/// What a case was about. A faster hub repeats a situation as more cases.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Situation {
-    /// Of the sensors in the case.
-    pub labels: Labels,
-    pub expected: Level,
-    pub actual: Option<Level>,
-    pub passed: bool,
-}
+use crate::{
+    core::{InputSource, Object},
+    spec::sa_bsn::Situation,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Count {

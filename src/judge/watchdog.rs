@@ -1,4 +1,4 @@
-use crate::domain::{ActiveFaults, Component, Observation, Time};
+use crate::core::{ActiveFaults, Component, Observation, Time};
 
 /// A stretch in which the hub got readings and gave no outcome.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,9 +1,11 @@
-//! Drivers that join the core to a live BSN.
+//! Drivers that join the core to a live BSN, or to a recorded one.
 
 pub mod claim;
 pub mod process;
+pub mod recording;
 #[cfg(feature = "ros1")]
 pub mod ros1;
 #[cfg(feature = "ros2")]
 pub mod ros2;
 mod wall;
+pub mod wire;

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use crate::{
-    domain::{Observation, Observer, Time},
+    config::{Attach, Session},
+    core::{Observation, Observer, Time},
     judge::Watchdog,
-    session::{Attach, Session},
 };
 
 /// Waits for what a session lacks. Each new lack gets the whole time, since a BSN that comes up

@@ -6,10 +6,12 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
-use super::{Folder, Grid, Summary, Verdict, page, terminal::print_tables, timeline::Timeline};
+use super::{Grid, page, terminal::print_tables};
 use crate::{
-    domain::{Level, Time},
-    session::Attach,
+    config::Attach,
+    core::Time,
+    run::{Folder, Summary, Verdict, timeline::Timeline},
+    spec::sa_bsn::Level,
     text,
 };
 

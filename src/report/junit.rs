@@ -5,8 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Summary, Verdict};
-use crate::{finding::Finding, judge::checks::Check, study::Results};
+use crate::{
+    campaign::study::Results,
+    judge::checks::Check,
+    run::{Summary, Verdict, finding::Finding},
+};
 
 /// One test case.
 pub struct Line(TestCase);

@@ -7,9 +7,9 @@ use strum::VariantArray;
 
 use super::{Grid, Overview, junit::Line};
 use crate::{
-    domain::Seed,
+    core::Seed,
     judge::learned::{Appraisal, Judged, Point, Stored, regressor::Kind},
-    learning::evaluation::{Evaluation, Group},
+    regression::learning::evaluation::{Evaluation, Group},
     text::{count, list},
 };
 

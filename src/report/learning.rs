@@ -2,9 +2,9 @@
 
 use super::{Grid, grid::BOLD};
 use crate::{
-    domain::Vitals,
-    field::{LeftOut, Model, Omissions},
-    patient::Scores,
+    records::{LeftOut, Model, Omissions},
+    spec::sa_bsn::Vitals,
+    stimulus::patient::Scores,
     text::{count, counted, list},
 };
 

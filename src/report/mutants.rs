@@ -5,9 +5,11 @@ use serde_json::json;
 
 use super::{Grid, Overview, junit::Line};
 use crate::{
-    domain::{Seed, Time},
-    mutants::{Fate, Way},
-    study::SCENARIOS,
+    campaign::{
+        mutants::{Fate, Way},
+        study::SCENARIOS,
+    },
+    core::{Seed, Time},
 };
 
 /// The first way is the one whose score the summary leads with.

@@ -6,14 +6,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{
-    Folder, Grid, Summary,
+    Grid,
     junit::{self, Line},
     loops::FaultTree,
     page,
     terminal::print_tables,
 };
-
-use crate::finding::Finding;
+use crate::run::{Folder, Summary, finding::Finding};
 
 #[derive(Default)]
 pub struct Overview {

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{Grid, Overview, Side, Verdict, junit::Line};
+use super::{Grid, Overview, Side, junit::Line};
+use crate::run::Verdict;
 
 /// Each replay comes with the name of its file. Also returns the verdict of them all.
 pub fn replays(replays: &[(String, Side)]) -> (Overview, Verdict) {

@@ -6,15 +6,15 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{
-    Folder, Grid, Overview,
+    Grid, Overview,
     junit::{self, Line},
     page,
-    tables::Table,
 };
 use crate::{
+    campaign::study::{Arm, Finished, Played, Results, Shard},
+    config::Session,
     exit::CouldNotTest,
-    session::Session,
-    study::{Arm, Finished, Played, Results, Shard},
+    run::{Folder, tables::Table},
     text::count,
 };
 

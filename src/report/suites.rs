@@ -4,12 +4,12 @@ use serde_json::json;
 
 use super::{Grid, Overview, junit::Line};
 use crate::{
-    session::Session,
-    suite::{
+    campaign::suites::{
         black_hole::Budget,
         contest::Entry,
         coverage::{Branch, Coverage},
     },
+    config::Session,
 };
 
 pub fn coverage(session: &Session, covered: &Coverage, reachable: &Coverage) -> Overview {

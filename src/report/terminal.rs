@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anstyle::AnsiColor;
 
-use super::{Folder, Grid, Summary, Verdict, grid::BOLD, summary::whole_seconds};
+use super::{Grid, grid::BOLD};
 use crate::{
-    domain::{InputSource, Time},
-    finding::Finding,
-    session::Attach,
+    config::Attach,
+    core::{InputSource, Time},
+    run::{Folder, Summary, Verdict, finding::Finding},
     text::{count, counted, list},
 };
 
@@ -74,7 +74,7 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
         format!(", as the {attach}, seed {}", seed.0)
     };
     line("Session", format!("{scenario}{arm} on {target}{role}"));
-    let simulated = whole_seconds(Time::from_secs_f64(summary.simulated_seconds));
+    let simulated = Time::from_secs_f64(summary.simulated_seconds).whole_seconds();
     let cut_short = if summary.interrupted { ", then interrupted" } else { "" };
     line("Time", format!("{simulated} in {:.2} s{cut_short}", summary.wall_seconds));
     if let Some(ptcr) = summary.total.ptcr {

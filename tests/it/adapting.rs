@@ -1,8 +1,9 @@
 //! The tester's own MAPE-K loop.
 
 use adapta::{
-    domain::{Change, Component, Observation, Observer, OracleKind, SensorSet, Time},
-    session::Session,
+    config::Session,
+    core::{Change, Component, Observation, Observer, OracleKind, SensorSet, Time},
+    run,
 };
 
 use crate::fixture::{input, judge, observe, outcome, session};
@@ -19,7 +20,7 @@ fn adapt(
     session: &Session,
     story: impl IntoIterator<Item = (u64, Observation)>,
 ) -> Vec<(f64, Change)> {
-    let (mut adapter, mut stream) = (session.adapter(), Vec::new());
+    let (mut adapter, mut stream) = (run::adapter(session), Vec::new());
     for (second, observation) in story {
         adapter.before(&mut stream).observe(Time::from_secs(second), &observation);
     }

@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use adapta::wire::{cursor::Dialect, schema::Schema};
+use adapta::link::wire::{cursor::Dialect, schema::Schema};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

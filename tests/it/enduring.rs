@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use adapta::domain::Seed;
+use adapta::core::Seed;
 use rand::RngExt;
 
 use crate::fixture::{Desk, Ended, source};

@@ -1,6 +1,6 @@
 //! Other people's data: CSV exports, settings as people spell them, and the SA-BSN's launch file.
 
-use adapta::{domain::State, field::Model};
+use adapta::{records::Model, spec::sa_bsn::State};
 use serde_json::{Value, json};
 
 use crate::fixture::Desk;

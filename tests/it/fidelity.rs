@@ -3,8 +3,8 @@
 use std::{collections::VecDeque, fs::File, path::Path};
 
 use adapta::{
-    bsn::{Hub, Variant, fusion::SLOTS},
-    domain::{Component, Input, Observation, Time},
+    core::{Component, Input, Observation, Time},
+    sim::sa_bsn::{Hub, Variant, fusion::SLOTS},
 };
 use serde::de::DeserializeOwned;
 

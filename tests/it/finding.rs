@@ -3,9 +3,10 @@
 use std::fs;
 
 use adapta::{
-    domain::{Component, Fault, Input, Observation, State, Time},
-    finding::{findings, shrink},
+    core::{Component, Fault, Input, Observation, Time},
     judge::checks::Check,
+    run::finding::{findings, shrink},
+    spec::sa_bsn::State,
 };
 use proptest::prelude::*;
 use serde_json::{Value, json};

@@ -12,9 +12,11 @@ use std::{
 };
 
 use adapta::{
-    domain::{Input, InputSource, Level, Observation, Outcome, Time},
+    config::{Layers, Session},
+    core::{Input, InputSource, Observation, Outcome, Time},
     judge::{Case, Judge},
-    session::{Embedded, Layers, Session},
+    run::{self, Embedded},
+    spec::sa_bsn::Level,
 };
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -25,13 +27,13 @@ pub fn session(scenario: &str, yaml: &str) -> Session {
 
 pub fn observe(session: &Session) -> Vec<(Time, Observation)> {
     let mut stream = Vec::new();
-    let mut embedded = Embedded::new(session, &session.load_model().unwrap()).unwrap();
+    let mut embedded = Embedded::new(session, &run::model(session).unwrap()).unwrap();
     embedded.run_until(session.duration, &mut stream);
     stream
 }
 
 pub fn judge(session: &Session, stream: &[(Time, Observation)]) -> (Vec<Case>, Judge) {
-    let mut judge = session.judge(Time::ZERO);
+    let mut judge = run::judge(session, Time::ZERO);
     (stream.iter().filter_map(|(now, it)| judge.judge(*now, it)).collect(), judge)
 }
 

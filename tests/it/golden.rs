@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adapta::bsn::{fusion, risk::RealRisk};
+use adapta::sim::sa_bsn::{fusion, risk::RealRisk};
 
 use crate::fixture::{provided, session, source};
 

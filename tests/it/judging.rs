@@ -1,8 +1,10 @@
 //! Oracles, strategies and the comparison.
 
 use adapta::{
-    bsn::fusion,
-    domain::{Adaptation, Change, Component, Labels, Level, Observation, SensorSet, Time, Trigger},
+    core::{Adaptation, Change, Component, Observation, SensorSet, Time, Trigger},
+    run,
+    sim::sa_bsn::fusion,
+    spec::sa_bsn::{Labels, Level},
 };
 
 use crate::fixture::{input, judge, outcome, session};
@@ -69,7 +71,7 @@ fn a_missing_label_is_left_out_skipped_or_repeats_the_last_case() {
 
 #[test]
 fn a_live_hub_may_lag_behind_an_adaptation_for_the_settling_time() {
-    let mut judge = session("s1", "").judge(Time::from_secs(2));
+    let mut judge = run::judge(&session("s1", ""), Time::from_secs(2));
     let stale = outcome([HIGH, LOW, LOW, LOW, LOW, 0.0], 90.0);
     let stream =
         each_second([adaptation(Change::Exclude(SensorSet::only(0))), stale.clone(), stale]);

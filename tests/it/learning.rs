@@ -2,7 +2,7 @@
 
 use std::{fs, io::Write};
 
-use adapta::field::Model;
+use adapta::records::Model;
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! The tests of a BSN's own adaptation loop.
 
-use adapta::mape::dcca::{Analysis, Set};
+use adapta::loop_test::dcca::{Analysis, Set};
 use proptest::prelude::*;
 use serde_json::Value;
 

@@ -1,9 +1,6 @@
 //! The kinds of patient.
 
-use adapta::{
-    domain::{State, Time},
-    field::Model,
-};
+use adapta::{core::Time, records::Model, run, spec::sa_bsn::State};
 
 use crate::fixture::{Desk, provided, session};
 
@@ -13,7 +10,7 @@ fn vitals(kind: &str) -> Vec<[f64; 6]> {
         "full",
         &format!("{{profile: [elderly], patient: {{kind: {kind}, probe: {{from: null}}}}}}"),
     );
-    let mut patient = session.patient(&Model::load(None).unwrap()).unwrap();
+    let mut patient = run::patient(&session, &Model::load(None).unwrap()).unwrap();
     let steps = (0..20_000).map(|step| {
         let now = Time::from_secs(10 * step);
         patient.skip_to(now);
@@ -69,7 +66,7 @@ fn a_replayed_stay_gives_its_values_at_their_times() {
             desk.path("stay.txt")
         ),
     );
-    let mut patient = session.patient(&Model::load(None).unwrap()).unwrap();
+    let mut patient = run::patient(&session, &Model::load(None).unwrap()).unwrap();
     let heart = [0, 24, 25, 34, 35].map(Time::from_secs).map(|now| {
         patient.skip_to(now);
         patient.value(now, 1)

@@ -1,11 +1,13 @@
 //! The simulated SA-BSN keeps the real one's defects, and `sim:fixed` has none.
 
 use adapta::{
-    bsn::{
+    core::{Component, Input, Observation, Observer, Outcome, Step, Time},
+    run,
+    sim::sa_bsn::{
         Bsn, Manager, Parts, Surroundings, Variant, fusion,
         risk::{RealRisk, correct_risk},
     },
-    domain::{Component, Input, Label, Observation, Observer, Outcome, Step, Time},
+    spec::sa_bsn::Label,
 };
 use proptest::prelude::*;
 
@@ -51,7 +53,7 @@ fn heart_readings(stream: &[(Time, Observation)]) -> Vec<Input> {
 }
 
 fn hub_with_one_reading(variant: Variant, seconds: u64) -> Vec<(Time, Observation)> {
-    let mut hub = session("full", "").bsn(Parts::Hub(variant)).unwrap();
+    let mut hub = run::bsn(&session("full", ""), Parts::Hub(variant)).unwrap();
     hub.receive(Time::ZERO, &Observation::Reading { sensor: HEART, input: input(90.0) });
     run(&mut hub, None, seconds)
 }
@@ -74,7 +76,8 @@ fn only_the_real_hub_fuses_a_silent_sensor_for_ever() {
 
 #[test]
 fn after_an_overflow_the_papers_log_pairs_a_risk_with_an_older_value() {
-    let mut hub = session("full", "bsn: {hub_rate: 1}").bsn(Parts::Hub(Variant::Paper)).unwrap();
+    let mut hub =
+        run::bsn(&session("full", "bsn: {hub_rate: 1}"), Parts::Hub(Variant::Paper)).unwrap();
     let mut last = Input::default();
     for second in 0..5 {
         for number in 1..=8 {
@@ -89,7 +92,11 @@ fn after_an_overflow_the_papers_log_pairs_a_risk_with_an_older_value() {
 #[test]
 fn a_failed_call_reads_as_zero_only_in_the_real_sensor() {
     let readings = |variant| {
-        heart_readings(&run(&mut session("full", "").bsn(Parts::Whole(variant)).unwrap(), None, 3))
+        heart_readings(&run(
+            &mut run::bsn(&session("full", ""), Parts::Whole(variant)).unwrap(),
+            None,
+            3,
+        ))
     };
     assert_eq!(readings(Variant::Paper).first().map(|it| (it.value, it.risk)), Some((0.0, 100.0)));
     assert_eq!(readings(Variant::Fixed), []);
@@ -230,7 +237,7 @@ proptest! {
     }
 }
 
-fn session_vitals() -> &'static adapta::domain::Vitals {
-    static VITALS: std::sync::OnceLock<adapta::domain::Vitals> = std::sync::OnceLock::new();
+fn session_vitals() -> &'static adapta::spec::sa_bsn::Vitals {
+    static VITALS: std::sync::OnceLock<adapta::spec::sa_bsn::Vitals> = std::sync::OnceLock::new();
     VITALS.get_or_init(|| session("full", "").vitals)
 }

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use adapta::{
-    domain::{Observation, Seed, Time},
-    suite::covering::Space,
+    core::{Observation, Seed, Time},
+    stimulus::suite::covering::Space,
 };
 use itertools::Itertools;
 use proptest::prelude::*;

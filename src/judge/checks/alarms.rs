@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::{Book, Check};
-use crate::domain::{Level, SensorSet, Time};
+use crate::{
+    core::{SensorSet, Time},
+    spec::sa_bsn::Level,
+};
 
 /// An alarm is a level of critical or above.
 #[derive(Clone, Copy, Debug, Default, Serialize)]

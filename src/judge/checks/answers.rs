@@ -3,7 +3,10 @@
 use std::collections::VecDeque;
 
 use super::{Book, Check, Tolerances, sensor::uncovered};
-use crate::domain::{Ranges, SensorSet, Time};
+use crate::{
+    core::{SensorSet, Time},
+    spec::sa_bsn::Ranges,
+};
 
 /// How many different values are remembered, to recognise a late one.
 const HISTORY: usize = 256;

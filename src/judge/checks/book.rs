@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Check;
-use crate::domain::{Component, Fault, SensorSet, Time};
+use crate::core::{Component, Fault, SensorSet, Time};
 
 /// With a fault, and again without.
 const MOST_WITNESSES: usize = 6;

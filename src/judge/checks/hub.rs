@@ -2,7 +2,8 @@
 
 use super::{Book, Check, Tolerances};
 use crate::{
-    domain::{Input, InputSource, Label, Labels, Level, Outcome, Ranges, SensorSet, Time},
+    core::{Input, InputSource, Outcome, SensorSet, Time},
+    spec::sa_bsn::{Label, Labels, Level, Ranges},
     text,
 };
 

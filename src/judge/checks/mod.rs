@@ -20,12 +20,10 @@ pub use self::{
     book::{Book, Evidence, Witness},
     catalogue::{Check, Need, Stage},
 };
-use super::{Disturbance, Rubric};
+use super::Disturbance;
 use crate::{
-    domain::{
-        Component, Fault, Input, InputSource, Label, Labels, Level, Object, Observation, Outcome,
-        Ranges, SensorSet, Time, Vitals,
-    },
+    core::{Component, Fault, Input, InputSource, Object, Observation, Outcome, SensorSet, Time},
+    spec::sa_bsn::{Label, Labels, Level, Ranges, Rubric, Vitals},
     text,
 };
 

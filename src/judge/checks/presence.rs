@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Book, Check, Tolerances};
-use crate::domain::{Input, SensorSet, Time};
+use crate::core::{Input, SensorSet, Time};
 
 /// Risks that differ by less are the same one, stored in fewer digits.
 const ROUNDING: f64 = 1e-3;

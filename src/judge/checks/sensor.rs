@@ -1,7 +1,10 @@
 //! Checks one sensor's readings against its ranges.
 
 use super::{Book, Check, Tolerances};
-use crate::domain::{Input, Label, Ranges, State};
+use crate::{
+    core::Input,
+    spec::sa_bsn::{Label, Ranges, State},
+};
 
 /// How far into its range, towards the worse end, a value lies, with that value and its risk.
 #[derive(Clone, Copy)]

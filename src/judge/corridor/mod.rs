@@ -18,9 +18,12 @@ use std::rc::Rc;
 
 use self::{property::Tracker, settings::ROUNDING, signals::Signals};
 use super::checks::{Book, Check, Need};
-use crate::domain::{
-    ActiveFaults, Component, Fault, LoopEvent, Observation, Profiles, RuntimeModel, SensorSet,
-    Setup, Time, Vitals,
+use crate::{
+    core::{
+        ActiveFaults, Component, Fault, LoopEvent, Observation, Profiles, RuntimeModel, SensorSet,
+        Setup, Time,
+    },
+    spec::sa_bsn::Vitals,
 };
 
 const ROUND: Time = Time::from_secs(1);

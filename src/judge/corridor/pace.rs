@@ -1,7 +1,7 @@
 //! Whether a component runs at the rate that it was last given.
 
 use super::view::{Seen, View};
-use crate::domain::Time;
+use crate::core::Time;
 
 /// The share by which a busy machine may fall behind, and the cycles that may straddle a window.
 const SLACK: (f64, f64) = (0.25, 2.0);

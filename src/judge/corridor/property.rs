@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{domain::Time, judge::checks::Check};
+use crate::{core::Time, judge::checks::Check};
 
 /// How far back a steady signal's reversals are counted.
 const MINUTE: Time = Time::from_secs(60);

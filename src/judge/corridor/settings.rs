@@ -2,7 +2,10 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::Property;
-use crate::domain::{Component, Range, Time};
+use crate::{
+    core::{Component, Time},
+    spec::sa_bsn::Range,
+};
 
 /// What a BSN's adaptation loop has to do. config/defaults.yaml explains each.
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -4,7 +4,10 @@ use super::{
     property::Signal,
     view::{Seen, View},
 };
-use crate::domain::{Component, Labels, Observation, Profiles, Setup, Time};
+use crate::{
+    core::{Component, Observation, Profiles, Setup, Time},
+    spec::sa_bsn::Labels,
+};
 
 /// What the tester's own loop should know, worked out apart from it.
 pub struct Signals {

@@ -1,7 +1,7 @@
 //! Searches for a configuration inside the corridor. It shares nothing with any planner.
 
 use super::{Corridor, view::View};
-use crate::domain::{Component, Time};
+use crate::core::{Component, Time};
 
 /// A target for each part that works, or none if no valid configuration is left.
 pub fn solve(corridor: &Corridor, view: &View, now: Time) -> Option<Vec<f64>> {

@@ -2,7 +2,7 @@
 
 use super::{Warden, blame, settings::ROUNDING, solver};
 use crate::{
-    domain::{RuntimeModel, Step},
+    core::{RuntimeModel, Step},
     judge::checks::{Book, Check},
 };
 

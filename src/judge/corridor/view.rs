@@ -3,7 +3,10 @@
 use std::collections::VecDeque;
 
 use super::Corridor;
-use crate::domain::{Component, LoopEvent, Observation, Time, Vitals};
+use crate::{
+    core::{Component, LoopEvent, Observation, Time},
+    spec::sa_bsn::Vitals,
+};
 
 /// The enactor reads events and plans after its next pass.
 const UPTAKE: Time = Time::from_millis(1100);

@@ -1,8 +1,9 @@
 //! What a BSN is given in one window, as the features of a regression.
 
 use crate::{
-    bsn::risk::correct_risk,
-    domain::{Component, Label, Observation, Profiles, Range, Ranges, State, Time, Vitals},
+    core::{Component, Observation, Profiles, Time},
+    sim::sa_bsn::risk::correct_risk,
+    spec::sa_bsn::{Label, Range, Ranges, State, Vitals},
 };
 
 /// Features of the stimulus alone, by which a window is familiar or not: so many for each vital,

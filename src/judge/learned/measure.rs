@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use crate::{domain::Time, judge::checks::Check};
+use crate::{core::Time, judge::checks::Check};
 
 /// What a BSN does in one window.
 #[derive(

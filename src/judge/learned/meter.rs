@@ -9,8 +9,9 @@ use super::{
     measure::{MEASURES, Measure, Measures},
     rest::Rest,
 };
-use crate::domain::{
-    Component, Input, InputSource, Level, Observation, Outcome, Profiles, Time, Vitals,
+use crate::{
+    core::{Component, Input, InputSource, Observation, Outcome, Profiles, Time},
+    spec::sa_bsn::{Level, Vitals},
 };
 
 /// Levels are sampled in time, so that a faster hub does not weigh more.

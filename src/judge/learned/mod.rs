@@ -22,7 +22,10 @@ pub use self::{
     oracle::{Calibration, Oracle, Stored, sample},
 };
 use super::checks::Book;
-use crate::domain::{Observation, Profiles, SensorSet, Time, Vitals};
+use crate::{
+    core::{Observation, Profiles, SensorSet, Time},
+    spec::sa_bsn::Vitals,
+};
 
 /// With more than this share of unfamiliar windows, the oracle cannot tell. What a BSN does in the
 /// others may stem from those.

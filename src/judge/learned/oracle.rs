@@ -15,7 +15,8 @@ use super::{
     regressor::{Kind, Regressor, Sample},
 };
 use crate::{
-    domain::{Profiles, Time, Vitals},
+    core::{Profiles, Time},
+    spec::sa_bsn::Vitals,
     text,
 };
 

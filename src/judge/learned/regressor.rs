@@ -17,7 +17,7 @@ use smartcore::{
 use statrs::statistics::Statistics;
 use strum::{Display, VariantArray};
 
-use crate::domain::Seed;
+use crate::core::Seed;
 
 type Matrix = DenseMatrix<f64>;
 type Svr<'a> = SVR<'a, f64, Matrix, Vec<f64>>;

@@ -1,4 +1,4 @@
-use crate::domain::Time;
+use crate::core::Time;
 
 /// The slowest pace that a component has kept so far. An adaptation loop may speed it up at any
 /// time, so this says more of its version than the pace of the moment does.

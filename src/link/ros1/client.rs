@@ -24,8 +24,8 @@ use super::{
     },
 };
 use crate::{
-    session::Attach,
-    wire::{codec::Topic, loop_text::LoopTopic},
+    config::Attach,
+    link::wire::{codec::Topic, loop_text::LoopTopic},
 };
 
 pub const QUEUE: usize = 10_000;

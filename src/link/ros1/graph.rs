@@ -9,7 +9,7 @@ use super::{
     master::{Master, Registrations},
     messages::type_of,
 };
-use crate::{session::Attach, wire::codec::Topic};
+use crate::{config::Attach, link::wire::codec::Topic};
 
 #[derive(Default)]
 pub struct Graph {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_xmlrpc::Value;
 
-use crate::wire::fields::{Fields, block, read_block};
+use crate::link::wire::fields::{Fields, block, read_block};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 

@@ -3,7 +3,7 @@
 use roslibrust_common::{MessageDescriptor, RosMessageType, RosServiceType};
 use serde::{Deserialize, Serialize};
 
-use crate::wire::{codec::Topic, loop_text::LoopTopic};
+use crate::link::wire::{codec::Topic, loop_text::LoopTopic};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

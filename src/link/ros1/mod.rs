@@ -22,14 +22,14 @@ use serde_json::Value;
 use self::{client::Client, master::Master};
 use super::claim::Claim;
 use crate::{
-    bsn::risk::RealRisk,
-    domain::{Component, Fault, Observation, SensorSet},
+    config::{Attach, Session},
+    core::{Component, Fault, Observation, SensorSet},
     exit::CouldNotTest,
-    session::{Attach, Session},
-    wire::{
+    link::wire::{
         codec::{self, Codec, Topic},
         ledger::Ledger,
     },
+    sim::sa_bsn::risk::RealRisk,
 };
 
 /// Which master a session uses, and how far its node can be reached.

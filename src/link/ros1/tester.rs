@@ -6,18 +6,17 @@ use anyhow::Result;
 
 use super::{Address, Incoming, Link};
 use crate::{
-    bsn::{Bsn, Parts},
-    domain::{Observation, Observer, Time},
-    exit::Exit,
+    config::{Attach, Session},
+    core::{Observation, Observer, Time},
     interrupt,
     link::{
         process::Started,
         wall::{Overtime, Waiting},
+        wire::codec::UNKNOWN_VITAL,
     },
-    patient::Patient,
-    report::Recorder,
-    session::{Attach, Ending, Session, Stage},
-    wire::codec::UNKNOWN_VITAL,
+    run::{self, Ending, Recorder, Stage},
+    sim::sa_bsn::{Bsn, Parts},
+    stimulus::patient::Patient,
 };
 
 const TICK: Time = Time::from_millis(100);
@@ -28,9 +27,9 @@ pub fn run(
     patient: Patient,
     recorder: Recorder,
     bsn: &mut Started,
-) -> Result<Exit> {
+) -> Result<run::Results> {
     let sensors = if session.attach() == Attach::Sensors {
-        session.bsn(Parts::Sensors)?
+        run::bsn(session, Parts::Sensors)?
     } else {
         Bsn::default()
     };
@@ -85,7 +84,7 @@ impl Tester<'_> {
     }
 
     fn test(&mut self, mut happened: Vec<(Time, Observation)>) -> Result<()> {
-        let (mut adapter, mut overtime) = (self.session.adapter(), Overtime::new(self.session));
+        let (mut adapter, mut overtime) = (run::adapter(self.session), Overtime::new(self.session));
         let started = Instant::now();
         self.recorder.start_clock();
         while !interrupt::requested()

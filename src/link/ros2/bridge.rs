@@ -11,9 +11,9 @@ use super::{
     topics::Topics,
 };
 use crate::{
-    domain::{Component, Observation},
+    config::{Attach, Layers},
+    core::{Component, Observation},
     link::ros1::{self, Address, Link},
-    session::{Attach, Layers},
 };
 
 /// How long ROS 2's messages may wait while the node listens to ROS 1.

@@ -18,10 +18,12 @@ use super::{
     topics::Topics,
 };
 use crate::{
-    bsn::{Bsn, Parts, Surroundings, Variant},
-    domain::{Level, Observation, Observer, Time},
-    session::{Attach, Layers},
-    wire::merge::Merge,
+    config::{Attach, Layers},
+    core::{Observation, Observer, Time},
+    link::wire::merge::Merge,
+    run,
+    sim::sa_bsn::{Bsn, Parts, Surroundings, Variant},
+    spec::sa_bsn::Level,
 };
 
 type Happenings = Vec<(Time, Observation)>;
@@ -33,7 +35,7 @@ pub fn run(layers: &Layers, variant: Variant) -> Result<()> {
         "attach: a simulated BSN has no patient of its own"
     );
     let whole = session.attach() == Attach::Patient;
-    let fresh = session.bsn(if whole { Parts::Whole(variant) } else { Parts::Hub(variant) })?;
+    let fresh = run::bsn(session, if whole { Parts::Whole(variant) } else { Parts::Hub(variant) })?;
     let mut topics = Topics::new(session)?;
     let mut peer = Peer::join(Role::Bsn, layers)?;
     topics.stand_for_bsn(&mut peer)?;

@@ -5,8 +5,8 @@ use r2r::qos::ReliabilityPolicy;
 
 use super::peer::Peer;
 use crate::{
-    session::Attach,
-    wire::codec::{Codec, Topic},
+    config::Attach,
+    link::wire::codec::{Codec, Topic},
 };
 
 #[derive(Default)]

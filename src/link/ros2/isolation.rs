@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::Role;
-use crate::{exit::CouldNotTest, link::claim::Claim, session::Link};
+use crate::{config::Link, exit::CouldNotTest, link::claim::Claim};
 
 const DOMAIN: &str = "ROS_DOMAIN_ID";
 

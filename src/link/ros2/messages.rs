@@ -4,9 +4,9 @@ use anyhow::Result;
 use r2r::{adapta::msg, builtin_interfaces::msg::Time as Stamp};
 
 use crate::{
-    domain::{Observation, Time},
-    session::Session,
-    wire::packed::{self, Packed},
+    config::Session,
+    core::{Observation, Time},
+    run::packed::{self, Packed},
 };
 
 pub fn stamp(time: Time) -> Stamp {

@@ -18,8 +18,8 @@ use strum::{Display, IntoStaticStr};
 
 pub use self::{isolation::Isolation, teardown::leave};
 use crate::{
-    domain::Seed,
-    session::{Attach, Layers, Session},
+    config::{Attach, Layers, Session},
+    core::Seed,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Display, IntoStaticStr)]

@@ -18,9 +18,11 @@ use super::{
 };
 use crate::{
     adapt::Adapter,
-    domain::{InputSource, Level, Observation, Observer, Time},
-    session::{Attach, Layers},
-    wire::merge::Merge,
+    config::{Attach, Layers},
+    core::{InputSource, Observation, Observer, Time},
+    link::wire::merge::Merge,
+    run,
+    spec::sa_bsn::Level,
 };
 
 /// In wall time, how long an observation is held for others that may have happened before it.
@@ -45,7 +47,7 @@ pub fn run(layers: &Layers) -> Result<()> {
         merge: Merge::new(session.vitals.len()),
         outcomes: Vec::new(),
         logs: BTreeMap::new(),
-        adapter: session.adapter(),
+        adapter: run::adapter(session),
         observations: peer.node.create_publisher(OBSERVATIONS, lossless())?,
         adaptations: peer.node.create_publisher(ADAPTATIONS, lossless())?,
     };

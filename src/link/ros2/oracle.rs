@@ -14,7 +14,8 @@ use super::{
     peer::{HEARTBEAT, Incoming, Peer, Phase, TIMEOUT, latest, lossless, system_time},
 };
 use crate::{
-    domain::{Level, Observer, Time},
+    config::{Layers, Target},
+    core::{Observer, Time},
     exit::Exit,
     interrupt,
     judge::learned::Point,
@@ -22,8 +23,8 @@ use crate::{
         process::Started,
         wall::{Overtime, Waiting},
     },
-    report::Recorder,
-    session::{Ending, Layers, Target},
+    run::{Ending, Recorder, Results},
+    spec::sa_bsn::Level,
 };
 
 /// How far the simulated clock moves at a time.
@@ -32,7 +33,7 @@ const STEP: Time = Time::from_secs(2);
 const LEAD: u64 = 3;
 
 /// A tester that is `hosted` in one process leaves a `bsn` node running, as it would any BSN.
-pub fn run(layers: &Layers, recorder: Recorder, hosted: Option<&mut Started>) -> Result<Exit> {
+pub fn run(layers: &Layers, recorder: Recorder, hosted: Option<&mut Started>) -> Result<Results> {
     let stop_bsn = hosted.is_none();
     let mut peer = Peer::join(Role::Oracle, layers)?;
     peer.subscribe(OBSERVATIONS, lossless(), |batch| Incoming::Observations(OBSERVATIONS, batch))?;
@@ -62,9 +63,12 @@ pub fn run(layers: &Layers, recorder: Recorder, hosted: Option<&mut Started>) ->
         .map(|(_, (_, it))| it.lost);
     let lost = node.peer.received.lost + lost.sum::<u64>();
     let mismatch = result.as_ref().is_err_and(|error| error.is::<Mismatch>());
-    let exit =
+    let mut results =
         node.recorder.finish(&Ending::of_live(layers.session(), node.reached, lost, result))?;
-    Ok(if mismatch { Exit::BadInput } else { exit })
+    if mismatch {
+        results.exit = Exit::BadInput;
+    }
+    Ok(results)
 }
 
 #[derive(Debug)]

@@ -16,11 +16,12 @@ use super::{
     topics::Topics,
 };
 use crate::{
-    bsn::{Bsn, Parts},
-    domain::{Observation, Time},
-    patient::{Patient, STEERING_DELAY},
-    session::{Attach, Layers, Stage},
-    wire::codec::{Topic, UNKNOWN_VITAL},
+    config::{Attach, Layers},
+    core::{Observation, Time},
+    link::wire::codec::{Topic, UNKNOWN_VITAL},
+    run::{self, Stage},
+    sim::sa_bsn::{Bsn, Parts},
+    stimulus::patient::{Patient, STEERING_DELAY},
 };
 
 /// In wall time, true values are published in batches this far apart.
@@ -33,7 +34,7 @@ pub fn run(layers: &Layers, patient: Patient) -> Result<()> {
     let sensors = match session.attach() {
         Attach::Sensors => {
             topics.advertise(&mut peer, &topics.codec.sensor_topics())?;
-            session.bsn(Parts::Sensors)?
+            run::bsn(session, Parts::Sensors)?
         }
         Attach::Patient if session.link.use_sim_time => {
             let calls = peer.node.create_service(READ_VITALS, QosProfile::services_default())?;

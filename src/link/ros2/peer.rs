@@ -22,11 +22,11 @@ use r2r::{
 
 use super::{CLOCK, CONTROL, PROGRESS, Role, messages, service::Call, teardown};
 use crate::{
-    domain::Time,
+    config::{Layers, Session},
+    core::Time,
     exit::CouldNotTest,
     interrupt,
-    session::{Layers, Session},
-    wire::{codec::Topic, ledger::Ledger},
+    link::wire::{codec::Topic, ledger::Ledger},
 };
 
 pub const HEARTBEAT: Duration = Duration::from_millis(250);

@@ -5,7 +5,7 @@ use futures::StreamExt;
 use r2r::{QosProfile, WrappedServiceTypeSupport};
 
 use super::peer::{Incoming, Peer};
-use crate::session::Session;
+use crate::config::Session;
 
 type Advertise = fn(&mut Peer) -> Result<()>;
 

@@ -12,9 +12,9 @@ use super::{
     peer::{Incoming, Peer, lossless, system_time},
 };
 use crate::{
-    domain::{Observation, Time},
-    session::{Attach, Session},
-    wire::codec::{self, Codec, Topic},
+    config::{Attach, Session},
+    core::{Observation, Time},
+    link::wire::codec::{self, Codec, Topic},
 };
 
 /// A stamp older than this is from another clock, and the message counts from its arrival.

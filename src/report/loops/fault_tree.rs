@@ -4,8 +4,8 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::{
-    domain::Scheduled,
-    mape::{boundary::Study, hazards::Rig},
+    core::Scheduled,
+    loop_test::{boundary::Study, hazards::Rig},
     report::Grid,
     text,
 };

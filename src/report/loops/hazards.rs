@@ -7,14 +7,14 @@ use serde_json::json;
 
 use super::{FaultTree, yes_or_no};
 use crate::{
-    domain::Scheduled,
+    config::Session,
+    core::Scheduled,
     judge::checks::Check,
-    mape::{
+    loop_test::{
         boundary::{MOST_TESTS, Study},
         hazards::Rig,
     },
     report::{Grid, Overview, junit::Line},
-    session::Session,
     text::count,
 };
 

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::yes_or_no;
 use crate::{
-    mape::mutants::Fate,
+    config::Session,
+    loop_test::mutants::Fate,
     report::{Grid, Overview, junit::Line},
-    session::Session,
 };
 
 pub fn mutants(session: &Session, fates: &[Fate]) -> Overview {

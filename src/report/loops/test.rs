@@ -6,11 +6,11 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::{
-    finding::Finding,
+    config::{OneWay, Session},
     judge::{checks::Check, corridor::Margin},
-    mape::{in_the_loop::Campaign, one_way::Difference},
-    report::{Grid, Overview, Verdict, junit::Line},
-    session::{OneWay, Session},
+    loop_test::{in_the_loop::Campaign, one_way::Difference},
+    report::{Grid, Overview, junit::Line},
+    run::{Verdict, finding::Finding},
     text::count,
 };
 

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use strum::VariantNames;
 
 use crate::{
-    mape::validation::{Kind, Validity},
-    report::{Grid, Overview, Verdict, junit::Line},
-    session::Session,
+    config::Session,
+    loop_test::validation::{Kind, Validity},
+    report::{Grid, Overview, junit::Line},
+    run::Verdict,
     text::count,
 };
 

@@ -7,14 +7,16 @@ use minijinja::{Environment, UndefinedBehavior, Value, value::Serde};
 use serde_json::json;
 use strum::VariantArray;
 
-use super::{Grid, Overview, Summary, learning::score_grid, terminal::describe_facts};
+use super::{Grid, Overview, learning::score_grid, terminal::describe_facts};
 use crate::{
-    domain::{Level, Object, State, Time},
-    field::Model,
-    judge::{Count, Tally, learned::Judged},
-    patient::Scores,
-    session::Session,
-    study::Results,
+    campaign::study::Results,
+    config::Session,
+    core::Object,
+    judge::{Count, Tally},
+    records::Model,
+    run,
+    spec::sa_bsn::{Level, State},
+    stimulus::patient::Scores,
     text,
 };
 
@@ -22,26 +24,8 @@ use crate::{
 pub const GENERATOR: &str = r#"<meta name="generator" content="adapta">"#;
 const MOST_SITUATIONS: usize = 12;
 
-/// What a session's page lists of its beginning: times, with a profile or a cause and a change.
-#[derive(Default)]
-pub struct Notes {
-    pub profiles: Vec<(Time, String)>,
-    pub adaptations: Vec<[String; 4]>,
-    pub windows: Vec<Judged>,
-}
-
-impl Notes {
-    pub const MOST: usize = 200;
-    pub const MOST_WINDOWS: usize = 720;
-}
-
-pub fn session_page(
-    summary: &Summary,
-    session: &Session,
-    tally: &Tally,
-    timeline: &str,
-    notes: &Notes,
-) -> Result<String> {
+pub fn session_page(results: &run::Results) -> Result<String> {
+    let run::Results { summary, session, tally, timeline, notes, .. } = results;
     let vitals = session.vitals.iter().map(|(name, vital)| {
         let bands = vital.ranges.iter().map(|(state, range)| json!([range.min, range.max, state.label() as u8]));
         json!({ "name": name, "unit": vital.unit, "enabled": vital.enabled, "bands": bands.collect::<Vec<_>>() })

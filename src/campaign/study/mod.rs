@@ -1,0 +1,131 @@
+//! The evaluation of the AdapTA paper: each scenario, adaptive against baseline, over many runs.
+
+mod journal;
+mod published;
+mod results;
+pub mod statistics;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+pub use self::{
+    journal::{Design, Entries, Journal, Shard},
+    results::{Arm, Comparison, Results},
+};
+use crate::{
+    config::{Session, Target},
+    core::Time,
+    judge::{Judge, Tally, checks::Check},
+    records::Model,
+    run::{self, Embedded, finding},
+    sim::sa_bsn::Variant,
+};
+
+pub const SCENARIOS: [&str; 3] = ["s1", "s2", "s3"];
+
+pub fn has_scenario(name: &str) -> bool {
+    SCENARIOS.iter().any(|it| it.eq_ignore_ascii_case(name))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Mode {
+    Baseline,
+    Adaptive,
+}
+
+/// One session of a study.
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    scenario: &'a Session,
+    pub mode: Mode,
+    /// None for the control, which is one run on a correct BSN.
+    pub run: Option<u64>,
+    pub profile: &'a str,
+}
+
+pub struct Played<'a> {
+    pub trial: Trial<'a>,
+    pub finished: Finished,
+}
+
+/// What a study keeps of a session.
+#[derive(Serialize, Deserialize)]
+pub struct Finished {
+    pub tally: Tally,
+    pub stalled: bool,
+    pub findings: Vec<Check>,
+}
+
+/// Every session of a study of these scenarios.
+pub fn plan(scenarios: &[Session], runs: u64) -> Vec<Trial<'_>> {
+    let mut trials = Vec::new();
+    for scenario in scenarios {
+        // S2 is about BMI, and the paper runs it on those profiles alone.
+        let profiles =
+            scenario.profiles.iter().filter(|(_, it)| scenario.name != "s2" || it.bmi.is_some());
+        for mode in [Mode::Baseline, Mode::Adaptive] {
+            for run in (0..runs).map(Some).chain([None]) {
+                trials.extend(profiles.clone().map(|(profile, _)| Trial {
+                    scenario,
+                    mode,
+                    run,
+                    profile,
+                }));
+            }
+        }
+    }
+    trials
+}
+
+pub fn played<'a>(trials: &[Trial<'a>], entries: Entries) -> Vec<Played<'a>> {
+    entries
+        .into_iter()
+        .filter_map(|(at, finished)| Some(Played { trial: *trials.get(at)?, finished }))
+        .collect()
+}
+
+impl Finished {
+    pub fn new(session: &Session, mut judge: Judge) -> Self {
+        judge.close(&mut None);
+        let findings = finding::findings(session, &judge).into_iter().map(|it| it.check).collect();
+        Self { stalled: judge.watchdog.stall().is_some(), findings, tally: judge.tally }
+    }
+}
+
+impl Trial<'_> {
+    /// Its seed comes from what it is, so no result depends on the order or number of jobs.
+    pub fn session(&self) -> Session {
+        let mut session = self.scenario.clone();
+        let seed =
+            session.seed.named(&session.name).named(&self.mode.to_string()).named(self.profile);
+        session.seed = self.run.map_or(seed.named("control"), |run| seed.numbered(run));
+        session.baseline = self.mode == Mode::Baseline;
+        session.profile = vec![self.profile.into()];
+        if self.run.is_none() {
+            session.target = Target::Sim(Variant::Fixed);
+        }
+        session
+    }
+
+    /// Fit for a folder.
+    pub fn name(&self) -> String {
+        let profile = self.profile.replace(|it: char| !it.is_alphanumeric(), "-");
+        format!(
+            "{}-{}-{profile}-{}",
+            self.scenario.name,
+            self.mode,
+            self.run.map_or(0, |run| run + 1)
+        )
+    }
+
+    /// On a simulated target.
+    pub fn play(&self, model: &Model) -> Result<Finished> {
+        let session = self.session();
+        let mut judge = run::judge(&session, Time::ZERO);
+        Embedded::new(&session, model)?.run_until(session.duration, &mut judge);
+        Ok(Finished::new(&session, judge))
+    }
+}

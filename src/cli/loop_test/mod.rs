@@ -1,0 +1,183 @@
+//! `adapta loop`.
+
+mod test;
+
+use std::{path::PathBuf, time::Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
+use serde_json::json;
+use strum::VariantArray;
+
+use super::{
+    options::{Options, Subject},
+    progress,
+};
+use crate::{
+    campaign::study,
+    config::{Layers, Target},
+    core::{Insight, RuntimeModel},
+    exit::Exit,
+    link::recording,
+    loop_test::{
+        boundary::{self, Study},
+        hazards::{Hazard, Rig},
+        in_the_loop::{self, Campaign},
+        mutants,
+        validation::Validator,
+    },
+    report,
+    run::{self, Folder},
+    sim::sa_bsn::Variant,
+};
+
+/// Test the BSN's own adaptation loop
+#[derive(clap::Subcommand)]
+pub enum Loop {
+    Test(test::Test),
+    /// Find the minimal sets of faults that cause each hazard
+    #[command(after_help = "Example:\n  adapta loop dcca --target sim:fixed --compare")]
+    Dcca {
+        /// Compare with plain DCCA, brute force and depth-first order, which takes longer
+        #[arg(long)]
+        compare: bool,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Score the tests by the mutants of the correct loop that they catch
+    #[command(after_help = "Example:\n  adapta loop mutants --seeds 10")]
+    Mutants {
+        /// Sessions for each mutant
+        #[arg(long, default_value_t = 40, value_parser = clap::value_parser!(u64).range(1..=100_000))]
+        seeds: u64,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Say whether a simulated BSN could have done what real traces show; exits 1 if not
+    #[command(after_help = "Example:\n  adapta loop validate lab.bag --target sim:upstream")]
+    Validate {
+        /// Recordings, ROS bags, or folders with a CSV file for each topic
+        #[arg(required = true, value_name = "TRACE")]
+        traces: Vec<PathBuf>,
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Common {
+    #[command(flatten)]
+    subject: Subject,
+    /// A new or empty folder for the results [default: a new one in results/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Common {
+    /// The scenario `loop` goes under the user's. It goes over one of the paper's, whose rules
+    /// each keep only one of the tester's properties.
+    fn layers(&self, options: &Options, base: Layers) -> Result<Layers> {
+        let (base, in_place_of_scenario) = match options.scenario.as_deref() {
+            Some(name) if study::has_scenario(name) => (base.scenario(name)?, Some("")),
+            Some(_) => (base, None),
+            None => (base, Some("")),
+        };
+        options.layers_over(&base.scenario("loop")?, in_place_of_scenario)
+    }
+
+    fn simulated(&self, default: Variant) -> Result<(Layers, Variant)> {
+        let layers = self.layers(
+            &self.subject.options(),
+            Layers::default().set(json!({ "target": Target::Sim(default) }))?,
+        )?;
+        match layers.session().target {
+            Target::Sim(variant) => Ok((layers, variant)),
+            live => bail!("this needs a simulated target, not {live}"),
+        }
+    }
+
+    fn claim(&self, layers: &Layers) -> Result<Folder> {
+        Folder::claim(self.out.as_deref(), "loop", &layers.to_yaml())
+    }
+}
+
+impl Loop {
+    pub fn execute(self) -> Result<Exit> {
+        match self {
+            Self::Test(test) => test.execute(),
+            Self::Dcca { compare, common } => dcca(compare, &common),
+            Self::Mutants { seeds, common } => hunt(seeds, &common),
+            Self::Validate { traces, common } => validate(&traces, &common),
+        }
+    }
+}
+
+fn study_hazards(rig: &Rig, compare: bool) -> Result<Vec<Study>> {
+    Hazard::VARIANTS.iter().map(|&hazard| Study::new(rig, hazard, compare)).collect()
+}
+
+fn dcca(compare: bool, common: &Common) -> Result<Exit> {
+    let (started, (layers, _)) = (Instant::now(), common.simulated(Variant::Paper)?);
+    let (session, model) = (layers.session(), run::model(layers.session())?);
+    let (rig, setups, folder) =
+        (Rig::new(session, &model)?, in_the_loop::setups(&layers)?, common.claim(&layers)?);
+    let studies = study_hazards(&rig, compare)?;
+    let orders =
+        if compare { boundary::orders(&studies[0], &rig, &setups, &model)? } else { Vec::new() };
+    report::loops::hazards(session, &studies, &rig, &orders).write(&folder, started.elapsed())?;
+    Ok(Exit::Success)
+}
+
+fn hunt(seeds: u64, common: &Common) -> Result<Exit> {
+    let (started, (layers, _)) = (Instant::now(), common.simulated(Variant::Fixed)?);
+    let (model, setups) = (run::model(layers.session())?, in_the_loop::setups(&layers)?);
+    for insight in [Insight::Grey, Insight::Black] {
+        if let Some(check) = Campaign::play(&in_the_loop::seeded(&setups, seeds, insight), &model)?
+            .shown
+            .keys()
+            .next()
+        {
+            bail!("nothing can be scored: the loop has the finding `{check}` with no mutation");
+        }
+    }
+    let (flaws, folder) = (mutants::flaws(), common.claim(&layers)?);
+    let bar = progress::bar("Hunting", flaws.len() as u64);
+    let fates = flaws
+        .into_par_iter()
+        .map(|it| mutants::hunt(it, &layers, &model, seeds).inspect(|_| bar.inc(1)));
+    let fates = fates.collect::<Result<Vec<_>>>()?;
+    drop(bar);
+    report::loops::mutants(layers.session(), &fates).write(&folder, started.elapsed())?;
+    Ok(Exit::Success)
+}
+
+fn validate(traces: &[PathBuf], common: &Common) -> Result<Exit> {
+    let (started, (layers, variant)) = (Instant::now(), common.simulated(Variant::Paper)?);
+    let session = layers.session();
+    let validate = |path: &PathBuf| {
+        let mut validator = Validator::new(session, variant.defects());
+        recording::read(path, session, &mut validator)?;
+        let name = path.display().to_string();
+        ensure!(
+            validator.validity.counts.iter().any(|it| it.1 > 0),
+            "{name}: found no reading, command or plan"
+        );
+        Ok((name, validator.validity))
+    };
+    let validities = traces.par_iter().map(validate).collect::<Result<Vec<_>>>()?;
+    let folder = common.claim(&layers)?;
+    let tests: Vec<_> = validities.iter().filter_map(|(_, it)| it.regression.as_ref()).collect();
+    if !tests.is_empty() {
+        let file = json!({ "format": RuntimeModel::FORMAT, "tests": tests });
+        folder.write(
+            "regression.yaml",
+            &serde_saphyr::to_string(&file).context("regression.yaml")?,
+        )?;
+    }
+    report::loops::validation(session, &validities).write(&folder, started.elapsed())?;
+    Ok(if validities.iter().all(|(_, it)| it.first_departure.is_none()) {
+        Exit::Success
+    } else {
+        Exit::BsnFailed
+    })
+}

@@ -1,0 +1,142 @@
+use std::{collections::BTreeMap, path::PathBuf};
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use strum::VariantArray;
+
+use super::{Attach, Link, LoopSettings, Target};
+use crate::{
+    adapt::Rule,
+    core::{Fault, Profiles, Scheduled, Seed, Time},
+    judge::{
+        self,
+        checks::{self, Check},
+        learned,
+    },
+    records::{self, Body},
+    sim::sa_bsn::{self, Blueprint},
+    spec::sa_bsn::{Oracles, Vitals},
+    stimulus::patient::{self, Probe},
+    text,
+};
+
+/// Everything that decides a session. config/defaults.yaml explains each setting.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Session {
+    pub format: u32,
+    pub name: String,
+    pub seed: Seed,
+    pub duration: Time,
+    pub target: Target,
+    pub attach: Option<Attach>,
+    pub baseline: bool,
+    pub profile: Vec<String>,
+    pub profile_every: Option<Time>,
+    pub model: Option<PathBuf>,
+    pub oracle: Option<PathBuf>,
+    pub learned: learned::Settings,
+    pub accept: BTreeMap<Check, Vec<String>>,
+    pub finding: Option<Check>,
+    pub faults: Vec<Scheduled>,
+    pub checks: checks::Settings,
+    pub min_pass_rate: f64,
+    pub patient: patient::Settings,
+    pub suite: SuiteSettings,
+    pub vitals: Vitals,
+    pub profiles: Profiles,
+    pub body: Body,
+    pub export: records::Mapping,
+    pub bsn: sa_bsn::Settings,
+    pub test: judge::Settings,
+    pub oracles: Oracles,
+    pub rules: Vec<Rule>,
+    #[serde(rename = "loop")]
+    pub mape: LoopSettings,
+    pub link: Link,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SuiteSettings {
+    pub hold: Time,
+    pub faults: Vec<Fault>,
+    pub forbid: Vec<IndexMap<String, String>>,
+}
+
+impl Session {
+    pub const FORMAT: u32 = 1;
+
+    pub fn attach(&self) -> Attach {
+        self.attach.unwrap_or(if self.target.is_simulated() {
+            Attach::Patient
+        } else {
+            Attach::Sensors
+        })
+    }
+
+    pub fn field_rules(&self) -> records::Rules<'_> {
+        records::Rules {
+            vitals: &self.vitals,
+            profiles: &self.profiles,
+            body: self.body,
+            export: &self.export,
+            timed: false,
+        }
+    }
+
+    pub fn profile_every(&self) -> Time {
+        self.profile_every.unwrap_or(self.duration / self.profile.len().max(1) as u64)
+    }
+
+    pub fn probe(&self) -> Probe<'_> {
+        let settings = &self.patient.probe;
+        let lag = if self.attach() == Attach::Patient { settings.sensor_lag } else { Time::ZERO };
+        Probe::new(&self.vitals, settings.hold.max(lag))
+    }
+
+    /// Whether the tester can cause a fault from where it is attached.
+    pub fn can_inject(&self, scheduled: &Scheduled) -> bool {
+        match self.attach() {
+            _ if self.target.is_simulated() => true,
+            Attach::Sensors => {
+                scheduled.component(&self.vitals).is_ok_and(|it| !scheduled.fault.is_in_hub(it))
+            }
+            Attach::Patient => self.target == Target::Ros1 && scheduled.fault == Fault::CallFails,
+            Attach::Listen => false,
+        }
+    }
+
+    /// Those that can apply: the loop's where it is watched, and a learned oracle's with one.
+    pub fn catalogue(&self) -> impl Iterator<Item = Check> {
+        Check::VARIANTS.iter().copied().filter(|it| {
+            (!it.is_of_loop() || self.mape.watch.is_some())
+                && (!it.is_learned() || self.oracle.is_some())
+        })
+    }
+
+    pub fn is_checking(&self, check: Check) -> bool {
+        self.finding.map_or(self.checks.is_on(check), |only| only == check)
+    }
+
+    pub fn blueprint(&self) -> Blueprint<'_> {
+        let seed = self.seed.named("bsn");
+        Blueprint {
+            settings: &self.bsn,
+            vitals: &self.vitals,
+            profiles: &self.profiles,
+            seed,
+            insight: self.mape.watch,
+        }
+    }
+
+    pub fn profile_index(&self, name: &str) -> Result<usize> {
+        text::position(&self.profiles, name).with_context(|| {
+            format!(
+                "unknown profile `{name}`; the profiles are {}",
+                text::list(self.profiles.keys())
+            )
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! How to reach a live BSN, and what its messages look like.
+
+use serde::Deserialize;
+
+use crate::core::Time;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    pub use_sim_time: bool,
+    pub allow_remote: bool,
+    pub wait: Time,
+    pub settle: Time,
+    pub max_rate: u64,
+    pub master: Option<String>,
+    pub service: Service,
+    pub reading: ReadingMessage,
+    pub outcome: OutcomeMessage,
+    pub event: Option<EventMessage>,
+    pub status: LoopMessage,
+    pub strategy: LoopMessage,
+    pub command: LoopMessage,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LoopMessage {
+    pub topic: String,
+    pub r#type: String,
+}
+
+impl Link {
+    /// What a judge allows a live hub. In simulated time it needs nothing.
+    pub fn settling(&self) -> Time {
+        if self.use_sim_time { Time::ZERO } else { self.settle }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    pub name: String,
+    pub r#type: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReadingMessage {
+    pub r#type: String,
+    pub fields: ReadingFields,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReadingFields {
+    pub seq: Option<String>,
+    pub r#type: Option<String>,
+    pub value: Option<String>,
+    pub risk: Option<String>,
+    pub battery: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutcomeMessage {
+    pub topic: String,
+    pub r#type: String,
+    pub fields: OutcomeFields,
+}
+
+/// In `value`, `risk` and `battery`, `{}` stands for a vital's prefix.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutcomeFields {
+    pub seq: Option<String>,
+    pub status: String,
+    pub value: Option<String>,
+    pub risk: Option<String>,
+    pub battery: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EventMessage {
+    pub topic: String,
+    pub r#type: String,
+    pub fields: EventFields,
+    /// The source of the hub's events.
+    pub hub: String,
+    /// The contents that mean on, and off. The tester's sensors send the first of each.
+    pub activate: Vec<String>,
+    pub deactivate: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EventFields {
+    pub seq: Option<String>,
+    pub source: String,
+    pub content: String,
+    pub rate: Option<String>,
+}

@@ -1,0 +1,240 @@
+use std::{path::Path, sync::LazyLock};
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::{Session, Target};
+use crate::{core::Seed, text};
+
+const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
+const FULL: &str = include_str!("../../config/scenarios/full.yaml");
+/// Each with its layers.
+const SCENARIOS: [(&str, &[&str]); 8] = [
+    ("s1", &[include_str!("../../config/scenarios/s1.yaml")]),
+    ("s2", &[include_str!("../../config/scenarios/s2.yaml")]),
+    ("s3", &[include_str!("../../config/scenarios/s3.yaml")]),
+    ("full", &[FULL]),
+    ("steady", &[FULL, include_str!("../../config/scenarios/steady.yaml")]),
+    ("probe", &[include_str!("../../config/scenarios/probe.yaml")]),
+    ("loop", &[include_str!("../../config/scenarios/loop.yaml")]),
+    ("malformed", &[include_str!("../../config/scenarios/malformed.yaml")]),
+];
+
+/// A session's settings as they pile up: the defaults, a scenario, a file, options.
+///
+/// Maps merge, anything else replaces, and `null` removes an entry. Each layer is checked as it
+/// is added, so that an error names the file that caused it.
+#[derive(Clone, Debug)]
+pub struct Layers {
+    merged: Value,
+    session: Session,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        static PARSED: LazyLock<Layers> = LazyLock::new(|| {
+            let merged = parse(DEFAULTS).expect("the defaults are YAML");
+            Layers { session: resolve(&merged).expect("the defaults are a session"), merged }
+        });
+        PARSED.clone()
+    }
+}
+
+impl Layers {
+    /// Adds what a target changes.
+    pub fn target(self, target: Target) -> Result<Self> {
+        match target {
+            Target::Bsn2 => self.yaml(include_str!("../../config/targets/bsn2.yaml")),
+            _ => Ok(self),
+        }
+    }
+
+    /// Adds a built-in mapping of an export's columns, or a file.
+    pub fn mapping(self, name: &str) -> Result<Self> {
+        if text::same(name, "mimic-iv") {
+            self.yaml(include_str!("../../config/mappings/mimic-iv.yaml"))
+        } else {
+            self.file(Path::new(name))
+        }
+    }
+
+    pub fn is_built_in(scenario: &str) -> bool {
+        SCENARIOS.iter().any(|(name, _)| *name == scenario)
+    }
+
+    /// Adds a built-in scenario or a file.
+    pub fn scenario(self, name: &str) -> Result<Self> {
+        let path = Path::new(name);
+        match SCENARIOS.iter().find(|(builtin, _)| builtin.eq_ignore_ascii_case(name)) {
+            Some((name, layers)) => {
+                layers.iter().try_fold(self.set(json!({ "name": name }))?, |it, yaml| it.yaml(yaml))
+            }
+            None if path.exists() => {
+                let name = path.file_stem().unwrap_or_default().to_string_lossy();
+                self.set(json!({ "name": name }))?.file(path)
+            }
+            None => {
+                let builtin = text::list(SCENARIOS.map(|(name, _)| name));
+                bail!("the scenario `{name}` is neither a file nor one of {builtin}")
+            }
+        }
+    }
+
+    /// The paper's scenarios expect no fault, and would blame the hub for a sensor that one has
+    /// silenced. With this they follow the sensors as the scenario `probe` does.
+    pub fn following_sensors(self) -> Result<Self> {
+        let probe = Self::default().scenario("probe")?.merged;
+        let rules = [&self.merged, &probe].into_iter().filter_map(|it| it["rules"].as_array());
+        let layer = json!({
+            "rules": rules.flatten().unique().collect_vec(),
+            "test": { "silence": probe["test"]["silence"] },
+            "oracles": { "weighted": { "min_divisor": probe["oracles"]["weighted"]["min_divisor"] } },
+        });
+        self.set(layer)
+    }
+
+    /// The paths in a file are relative to it.
+    pub fn file(self, path: &Path) -> Result<Self> {
+        let yaml = text::read(path)?;
+        let add = || {
+            let mut layer = parse(&yaml)?;
+            respell(&mut layer, &self.merged);
+            let folder = std::path::absolute(path)?.with_file_name("");
+            let anchor = |name: &mut Value| {
+                if let Value::String(name) = name {
+                    *name = folder.join(&name).display().to_string();
+                }
+            };
+            layer.get_mut("model").into_iter().for_each(anchor);
+            layer.get_mut("oracle").into_iter().for_each(anchor);
+            layer
+                .pointer_mut("/patient/records")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten()
+                .for_each(anchor);
+            self.set(layer)
+        };
+        add().with_context(|| path.display().to_string())
+    }
+
+    pub fn yaml(self, yaml: &str) -> Result<Self> {
+        self.set(parse(yaml)?)
+    }
+
+    pub fn set(mut self, mut layer: Value) -> Result<Self> {
+        respell(&mut layer, &self.merged);
+        if let Some(format) = layer.get("format") {
+            text::check_format(text::typed(format.clone()).context("format")?, Session::FORMAT)?;
+        }
+        merge(&mut self.merged, layer, "")?;
+        let program = self.session.mape.program.take();
+        self.session = resolve(&self.merged)?;
+        self.session.mape.program = program;
+        Ok(self)
+    }
+
+    /// Names the program that analyses and plans, where the settings say that one does.
+    pub fn with_program(mut self, program: Option<&String>) -> Self {
+        self.session.mape.program = program.cloned();
+        self
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Equal for two nodes that would play the same session.
+    pub fn fingerprint(&self) -> u64 {
+        let mut settings = self.merged.clone();
+        for own in ["target", "min_pass_rate"] {
+            settings[own] = Value::Null;
+        }
+        Seed(0).named(&settings.to_string()).0
+    }
+
+    /// The settings that are not the defaults.
+    pub fn differences(&self) -> Value {
+        let mut settings = json!({ "format": Session::FORMAT });
+        if let Some(Value::Object(differences)) = difference(&Self::default().merged, &self.merged)
+        {
+            differences.into_iter().for_each(|(key, value)| settings[key] = value);
+        }
+        settings
+    }
+
+    /// Every setting. It keeps the nulls, so that it means the same when laid over the defaults.
+    pub fn to_yaml(&self) -> String {
+        serde_saphyr::to_string(&self.merged).expect("settings that came from YAML can go back")
+    }
+}
+
+fn parse(yaml: &str) -> Result<Value> {
+    match text::yaml(yaml)? {
+        Value::Null => Ok(json!({})),
+        settings @ Value::Object(_) => Ok(settings),
+        _ => bail!("expected settings such as `seed: 7`"),
+    }
+}
+
+fn resolve(merged: &Value) -> Result<Session> {
+    let mut settings = merged.clone();
+    remove_nulls(&mut settings);
+    let mut session: Session = text::typed(settings)?;
+    for name in &mut session.profile {
+        text::position(&session.profiles, name)
+            .inspect(|&at| name.clone_from(&session.profiles.keys()[at]));
+    }
+    session.check()?;
+    Ok(session)
+}
+
+/// Spells each key of a layer as the document under it does.
+pub fn respell(layer: &mut Value, base: &Value) {
+    let (Some(map), Some(known)) = (layer.as_object_mut(), base.as_object()) else { return };
+    let free: Vec<_> = known.keys().filter(|&key| !map.contains_key(key)).collect();
+    let respelled = std::mem::take(map).into_iter().map(|(key, mut value)| {
+        let alike = free.iter().find(|it| !known.contains_key(&key) && text::same(it, &key));
+        let key = alike.map_or(key, |&it| it.clone());
+        respell(&mut value, &base[&key]);
+        (key, value)
+    });
+    *map = respelled.collect();
+}
+
+/// Lays one document over another. `place` begins the keys in an error.
+pub fn merge(base: &mut Value, layer: Value, place: &str) -> Result<()> {
+    match (base, layer) {
+        (Value::Object(base), Value::Object(layer)) => {
+            for (key, value) in layer {
+                // Nulls are gone by the time that keys are checked.
+                ensure!(
+                    !value.is_null() || base.contains_key(&key),
+                    "{place}{key}: unknown, and has no value"
+                );
+                let place = format!("{place}{key}.");
+                merge(base.entry(key).or_insert(Value::Null), value, &place)?;
+            }
+        }
+        (base, layer) => *base = layer,
+    }
+    Ok(())
+}
+
+fn difference(base: &Value, changed: &Value) -> Option<Value> {
+    let Some(map) = changed.as_object().filter(|_| base.is_object()) else {
+        return (base != changed).then(|| changed.clone());
+    };
+    let entries =
+        map.iter().filter_map(|(key, value)| Some((key.clone(), difference(&base[key], value)?)));
+    Some(Value::Object(entries.collect())).filter(|it| *it != json!({}))
+}
+
+/// Drops every entry that is `null`, at any depth.
+pub fn remove_nulls(value: &mut Value) {
+    if let Value::Object(map) = value {
+        map.retain(|_, value| !value.is_null());
+        map.values_mut().for_each(remove_nulls);
+    }
+}

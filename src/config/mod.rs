@@ -1,0 +1,14 @@
+//! The one document that describes a session, and the layers that it is made of.
+
+mod document;
+mod interface;
+mod layers;
+mod limits;
+mod loop_settings;
+mod target;
+
+pub use document::{Session, SuiteSettings};
+pub use interface::{EventMessage, Link, OutcomeMessage, ReadingMessage};
+pub use layers::{Layers, merge, remove_nulls, respell};
+pub use loop_settings::{Faults, Fragment, LoopSettings, OneWay, Whose};
+pub use target::{Attach, Target};

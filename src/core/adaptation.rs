@@ -1,0 +1,152 @@
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use super::{Profiles, SensorSet};
+use crate::{spec::sa_bsn::Vitals, text};
+
+/// The part of a test that can change while it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    /// The sensors that test cases leave out.
+    pub excluded: SensorSet,
+    pub unknown: OnUnknown,
+    pub oracle: OracleKind,
+    pub weight: f64,
+    pub periodic: bool,
+    pub on_demand: bool,
+    /// Every outcome is a case, whatever the other two say.
+    pub always: bool,
+    /// The patient is led to what the session has not had yet, and every outcome is a case.
+    pub steered: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum OracleKind {
+    Default,
+    Weighted,
+}
+
+/// What becomes of a case in which a sensor has no label.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum OnUnknown {
+    /// Judge the other sensors, if there are any.
+    LeaveOut,
+    Skip,
+    /// Count the previous case again, as the paper's S3 script does.
+    Repeat,
+}
+
+/// A change to the running test, with its cause.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Adaptation {
+    pub trigger: Trigger,
+    pub change: Change,
+}
+
+/// Something that the monitor noticed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trigger {
+    Start,
+    /// The time of the rule at this position has come.
+    Timer(usize),
+    SensorOn(usize),
+    SensorOff(usize),
+    SensorSilent(usize),
+    Profile(usize),
+    /// The number of sensors at high risk changed.
+    HighRisk {
+        before: Option<usize>,
+        now: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Change {
+    Exclude(SensorSet),
+    Include(SensorSet),
+    Unknown(OnUnknown),
+    Oracle(OracleKind),
+    Weight(f64),
+    Periodic(bool),
+    OnDemand(bool),
+    Always(bool),
+    Steered(bool),
+}
+
+/// The paper's three things to adapt.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Object {
+    TestCases,
+    Oracle,
+    Strategy,
+}
+
+impl Setup {
+    pub fn with(self, change: Change) -> Self {
+        match change {
+            Change::Exclude(sensors) => Self { excluded: self.excluded | sensors, ..self },
+            Change::Include(sensors) => Self { excluded: self.excluded - sensors, ..self },
+            Change::Unknown(unknown) => Self { unknown, ..self },
+            Change::Oracle(oracle) => Self { oracle, ..self },
+            Change::Weight(weight) => Self { weight, ..self },
+            Change::Periodic(periodic) => Self { periodic, ..self },
+            Change::OnDemand(on_demand) => Self { on_demand, ..self },
+            Change::Always(always) => Self { always, ..self },
+            Change::Steered(steered) => Self { steered, ..self },
+        }
+    }
+}
+
+impl Trigger {
+    pub fn describe(self, vitals: &Vitals, profiles: &Profiles) -> String {
+        match self {
+            Self::Start => "the session started".into(),
+            Self::Timer(rule) => format!("the time of rule {} came", rule + 1),
+            Self::SensorOn(sensor) => format!("{} came on", vitals.keys()[sensor]),
+            Self::SensorOff(sensor) => format!("{} switched off", vitals.keys()[sensor]),
+            Self::SensorSilent(sensor) => format!("{} fell silent", vitals.keys()[sensor]),
+            Self::Profile(profile) => format!("the profile became {}", profiles.keys()[profile]),
+            Self::HighRisk { now, .. } => format!("sensors at high risk: {now}"),
+        }
+    }
+}
+
+impl Change {
+    pub fn object(self) -> Object {
+        match self {
+            Self::Exclude(_) | Self::Include(_) | Self::Unknown(_) | Self::Steered(_) => {
+                Object::TestCases
+            }
+            Self::Oracle(_) | Self::Weight(_) => Object::Oracle,
+            Self::Periodic(_) | Self::OnDemand(_) | Self::Always(_) => Object::Strategy,
+        }
+    }
+
+    pub fn describe(self, vitals: &Vitals) -> String {
+        let keys = vitals.keys();
+        let names = |sensors: SensorSet| text::list(sensors.iter().map(|sensor| &keys[sensor]));
+        match self {
+            Self::Exclude(sensors) => format!("exclude {}", names(sensors)),
+            Self::Include(sensors) => format!("include {}", names(sensors)),
+            Self::Unknown(policy) => format!("on an unknown label: {policy}"),
+            Self::Oracle(oracle) => format!("use the {oracle} oracle"),
+            Self::Weight(weight) => format!("set the weight to {weight}"),
+            Self::Periodic(true) => "resume periodic testing".into(),
+            Self::Periodic(false) => "pause periodic testing".into(),
+            Self::Always(true) => "test every outcome".into(),
+            Self::Always(false) => "test as planned".into(),
+            Self::Steered(true) => "steer the patient to new changes of state".into(),
+            Self::Steered(false) => "let the patient go".into(),
+            Self::OnDemand(true) => "start testing".into(),
+            Self::OnDemand(false) => "stop testing".into(),
+        }
+    }
+}

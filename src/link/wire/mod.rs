@@ -1,0 +1,9 @@
+//! Messages as they travel and are stored, with no transport.
+
+pub mod codec;
+pub mod cursor;
+pub mod fields;
+pub mod ledger;
+pub mod loop_text;
+pub mod merge;
+pub mod schema;

@@ -1,0 +1,189 @@
+//! Sessions under seeded faults, and what they show together.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use rand::{RngExt, seq::IndexedRandom};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use crate::{
+    campaign::study::statistics,
+    config::{Layers, Session},
+    core::{Insight, Scheduled, Seed, Time},
+    exit::CouldNotTest,
+    interrupt,
+    judge::{
+        checks::{Check, Evidence, Need},
+        corridor::Margin,
+    },
+    records::Model,
+    run::{
+        self, Embedded,
+        finding::{self, Finding, Reproducer},
+    },
+    spec::sa_bsn::enabled,
+};
+
+const MOST_SENSOR_FAULTS: usize = 4;
+const FAULT_SECONDS: std::ops::RangeInclusive<u64> = 5..=60;
+
+/// One session: a setup, with a seed and faults of its own.
+#[derive(Clone)]
+pub struct Trial<'a> {
+    pub setup: &'a Layers,
+    pub seed: Seed,
+    pub insight: Insight,
+    pub faults: Vec<Scheduled>,
+}
+
+/// What one trial showed.
+pub struct Played {
+    pub findings: Vec<(Finding, Evidence)>,
+    pub margins: Vec<Margin>,
+}
+
+/// The first trial that showed a finding, and how many did.
+pub struct Shown<'a> {
+    pub finding: Finding,
+    pub trials: u64,
+    evidence: Evidence,
+    trial: Trial<'a>,
+}
+
+#[derive(Default)]
+pub struct Campaign<'a> {
+    pub shown: BTreeMap<Check, Shown<'a>>,
+    /// The least of each property over all trials, or for an ensemble the mean.
+    pub margins: Vec<Margin>,
+    pub trials: u64,
+    pub passed: u64,
+    pub simulated: Time,
+}
+
+/// The settings of each setup that the seeds take in turn.
+pub fn setups(layers: &Layers) -> Result<Vec<Layers>> {
+    let others = layers.session().mape.setups.iter().map(|setup| layers.clone().set(setup.clone()));
+    [Ok(layers.clone())].into_iter().chain(others).collect()
+}
+
+/// The faults leave the last third of a session for the loop to recover in.
+pub fn draw_faults(session: &Session, seed: Seed) -> Vec<Scheduled> {
+    let (mut random, kinds) = (seed.named("faults").generator(), &session.mape.faults);
+    let sensors: Vec<_> = enabled(&session.vitals).map(|(name, _)| name).collect();
+    let (count, with_hub) = (random.random_range(0..=MOST_SENSOR_FAULTS), random.random_bool(0.3));
+    let drawn = (0..count + usize::from(with_hub)).filter_map(|number| {
+        let sensor = sensors.choose(&mut random).filter(|_| number < count).map(|&it| it.clone());
+        let fault =
+            *if sensor.is_some() { &kinds.sensors } else { &kinds.hub }.choose(&mut random)?;
+        let from = Time::from_secs(random.random_range(0..=session.duration.secs() as u64 / 2));
+        let until = Some(from + Time::from_secs(random.random_range(FAULT_SECONDS)));
+        Some(Scheduled { fault, sensor, from, until })
+    });
+    session.faults.iter().cloned().chain(drawn).collect()
+}
+
+pub fn seeded(setups: &[Layers], seeds: u64, insight: Insight) -> Vec<Trial<'_>> {
+    let trials = setups.iter().cycle().zip(0..seeds).map(|(setup, number)| {
+        // Short, for people to read.
+        let seed = Seed(setup.session().seed.numbered(number).0 % 1_000_000_000);
+        Trial { setup, seed, insight, faults: draw_faults(setup.session(), seed) }
+    });
+    trials.collect()
+}
+
+impl Trial<'_> {
+    fn session(&self) -> Session {
+        let mut session = self.setup.session().clone();
+        (session.seed, session.mape.watch, session.faults) =
+            (self.seed, Some(self.insight), self.faults.clone());
+        session
+    }
+
+    fn layer(&self) -> Value {
+        json!({ "seed": self.seed, "loop": { "watch": self.insight }, "faults": self.faults })
+    }
+
+    /// With `is_ensemble`, it stands for all seeds.
+    pub fn play(&self, model: &Model, is_ensemble: bool) -> Result<Played> {
+        anyhow::ensure!(!interrupt::requested(), CouldNotTest("interrupted".into()));
+        let session = self.session();
+        let (mut embedded, mut judge) =
+            (Embedded::new(&session, model)?, run::judge(&session, Time::ZERO));
+        embedded.run_until(session.duration, &mut judge);
+        embedded.check()?;
+        anyhow::ensure!(
+            judge.has(Need::LoopMessages),
+            CouldNotTest(Need::LoopMessages.lack().into())
+        );
+        judge.is_ensemble = is_ensemble;
+        judge.close(&mut None);
+        let findings = finding::findings(&session, &judge).into_iter().map(|it| {
+            let evidence = judge.book.evidence[&it.check].clone();
+            (it, evidence)
+        });
+        let margins = judge.warden.iter().flat_map(|warden| warden.margins()).collect();
+        Ok(Played { findings: findings.collect(), margins })
+    }
+}
+
+impl<'a> Campaign<'a> {
+    pub fn play(trials: &[Trial<'a>], model: &Model) -> Result<Self> {
+        let mut campaign = Self::default();
+        let mut margins = IndexMap::<String, (Margin, Vec<(f64, &Trial)>)>::new();
+        for batch in trials.chunks(256) {
+            let played: Vec<_> =
+                batch.par_iter().map(|it| it.play(model, false)).collect::<Result<_>>()?;
+            for (trial, played) in batch.iter().zip(played) {
+                campaign.trials += 1;
+                campaign.passed += u64::from(!played.findings.iter().any(|(it, _)| it.fails));
+                campaign.simulated = campaign.simulated + trial.setup.session().duration;
+                played.findings.into_iter().for_each(|it| campaign.note(it, trial));
+                for margin in played.margins {
+                    let value = margin.margin.map(|it| (it, trial));
+                    margins
+                        .entry(margin.property.clone())
+                        .or_insert((margin, Vec::new()))
+                        .1
+                        .extend(value);
+                }
+            }
+        }
+        for (mut margin, values) in margins.into_values() {
+            let worst = values.iter().min_by(|a, b| a.0.total_cmp(&b.0));
+            margin.margin = worst.map(|it| it.0);
+            if let Some((_, worst)) = worst.filter(|_| margin.kind == Margin::ENSEMBLE) {
+                let seeds = statistics::describe(&values.iter().map(|it| it.0).collect::<Vec<_>>());
+                margin.margin = seeds.as_ref().map(|it| it.mean);
+                // The mean of a few seeds can be below by chance.
+                let fails = seeds.and_then(|it| it.ci).is_some_and(|[_, most]| most < 0.0);
+                // Where the mean fails, so does the worst seed alone, and that can be replayed.
+                let alone = if fails { worst.play(model, true)?.findings } else { Vec::new() };
+                alone
+                    .into_iter()
+                    .filter(|it| it.0.check == Check::Ensemble)
+                    .for_each(|it| campaign.note(it, worst));
+            }
+            campaign.margins.push(margin);
+        }
+        Ok(campaign)
+    }
+
+    /// One that fails takes the place of one that is accepted.
+    fn note(&mut self, (finding, evidence): (Finding, Evidence), trial: &Trial<'a>) {
+        let (check, earlier) = (finding.check, self.shown.remove(&finding.check));
+        let trials = earlier.as_ref().map_or(0, |it| it.trials) + 1;
+        let kept = earlier.filter(|it| it.finding.fails || !finding.fails);
+        let shown =
+            kept.unwrap_or_else(|| Shown { finding, trials, evidence, trial: trial.clone() });
+        self.shown.insert(check, Shown { trials, ..shown });
+    }
+}
+
+impl Shown<'_> {
+    pub fn reproduce(&self, model: &Model) -> Result<Reproducer> {
+        let layers = self.trial.setup.clone().set(self.trial.layer())?;
+        Ok(finding::reproduce(self.finding.check, &self.evidence, &layers, Some(model)))
+    }
+}

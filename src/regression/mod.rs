@@ -1,0 +1,3 @@
+//! Tells whether a new version of a BSN is worse than a trusted one.
+
+pub mod learning;

@@ -1,0 +1,3 @@
+//! The BSNs that adapta can simulate.
+
+pub mod sa_bsn;

@@ -1,0 +1,3 @@
+//! What a BSN has to do.
+
+pub mod sa_bsn;

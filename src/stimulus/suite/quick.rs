@@ -1,0 +1,35 @@
+//! The short suite to run on every change.
+
+use anyhow::Result;
+
+use super::{Factors, Variety, rules};
+use crate::{
+    config::Session,
+    core::{Fault, Seed, Time},
+    spec::sa_bsn::enabled,
+    stimulus::patient::Itinerary,
+};
+
+const PAIR_HOLD: Time = Time::from_secs(4);
+const HUB_OUTAGE: Time = Time::from_secs(5);
+/// Long enough for the slowest sensor to fill the hub's inbox and its queue.
+const HUB_DOWN: Time = Time::from_secs(25);
+
+/// The probe, with every pair of states in place of one of its sweeps, and a hub that fails.
+pub fn itinerary(session: &Session) -> Result<Itinerary> {
+    let (vitals, probe) = (&session.vitals, session.probe());
+    let (hold, mut tour) = (probe.hold, Itinerary::default());
+    probe.sweep(&mut tour);
+    probe.extremes(&mut tour);
+    let factors = Factors::new(session, Variety::default())?;
+    rules::pairs(&factors, Seed(1))?.add_to(&mut tour, vitals, PAIR_HOLD);
+    probe.sweep(&mut tour);
+    probe.failures(&mut tour);
+    for (name, _) in enabled(vitals) {
+        tour.fail(Fault::CallFails, Some(name), Time::ZERO, hold);
+    }
+    tour.fail(Fault::Drained, None, Time::ZERO, HUB_OUTAGE);
+    tour.fail(Fault::Dead, None, HUB_OUTAGE + hold, HUB_DOWN);
+    tour.add(HUB_OUTAGE + HUB_DOWN + hold * 3, []);
+    Ok(tour)
+}
