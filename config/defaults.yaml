@@ -87,6 +87,16 @@ vitals:
     noise: { amplitude: 0.05, first: 0, every: 120 }
     wire: { topic: /glucosemeter_data, type: glucosemeter, key: glucose, node: /g3t1_6, prefix: glc }
 
+# Vitals that `learn` learns and a spec can use, but that the SA-BSN has no sensor for.
+other_vitals:
+  respiration:
+    unit: /min
+    ranges:
+      { high-below: [1, 8.99], medium-below: [9, 11.99], low: [12, 20.99],
+        medium-above: [21, 24.99], high-above: [25, 60] }
+    record: { column: RespRate, plausible: [1, 100] }
+    step: 10s
+
 # A stay belongs to every profile whose conditions it meets. `from` is included, `under` is not,
 # and `where` lists the values that another column may have, as in {where: {sex: [F]}}.
 # `weight` applies to the vitals marked `weighted`, and is 1 where it is not given.

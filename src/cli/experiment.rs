@@ -8,12 +8,13 @@ use super::{child, options::Options, progress};
 use crate::{
     campaign::study::{self, Design, Finished, Journal, Shard, Trial},
     config::{Attach, Layers, Target},
-    core::{Observation, Observer, Seed, Time},
+    core::{Observation, Observer, Time},
     exit::{CouldNotTest, Exit},
     interrupt,
     link::{claim::Port, recording},
     report,
     run::{self, Folder},
+    text,
 };
 
 /// Run the AdapTA paper's study: three scenarios, adaptive against baseline
@@ -88,11 +89,17 @@ impl Experiment {
         }
 
         interrupt::catch()?;
+        let played = |name| text::find(&scenarios[0].vitals, name).is_some_and(|it| it.enabled);
+        let unplayed: Vec<_> = scenarios[0].other_vitals.keys().filter(|it| !played(it)).collect();
         let design = Design {
             format: Journal::FORMAT,
             runs: self.runs,
             scenarios: layers.iter().map(Layers::to_yaml).collect(),
-            model: Seed(0).named(&model.to_json()?).0,
+            model: match scenarios[0].model {
+                Some(_) => model.fingerprint()?,
+                // A study outlasts a release that adds a vital to the built-in model.
+                None => model.without(&unplayed).fingerprint()?,
+            },
             shard: self.shard,
         };
         let folder = match self

@@ -63,7 +63,7 @@ impl Learn {
         model_file.write(&model.to_json()?)?;
         anstream::print!(
             "{}",
-            report::describe_learning(&model, &omissions, scores.as_ref(), rules.vitals)
+            report::describe_learning(&model, &omissions, scores.as_ref(), &rules.all_vitals())
         );
         anstream::println!(
             "\nThe model is in {}, and its report in {}",

@@ -153,8 +153,9 @@ fn as_option(parameter: &str, value: &Value) -> Result<Option<String>> {
     Ok(match value.to_lowercase().as_str() {
         "" => None,
         _ if option.get_action().takes_values() => Some(format!("--{name}={value}")),
-        "true" => Some(format!("--{name}")),
-        "false" => None,
-        _ => bail!("the parameter `{parameter}` is true or false, not `{value}`"),
+        word => match text::typed::<bool>(word.into()) {
+            Ok(set) => set.then(|| format!("--{name}")),
+            Err(_) => bail!("the parameter `{parameter}` is true or false, not `{value}`"),
+        },
     })
 }

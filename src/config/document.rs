@@ -45,6 +45,7 @@ pub struct Session {
     pub patient: patient::Settings,
     pub suite: SuiteSettings,
     pub vitals: Vitals,
+    pub other_vitals: Vitals,
     pub profiles: Profiles,
     pub body: Body,
     pub export: records::Mapping,
@@ -79,6 +80,7 @@ impl Session {
     pub fn field_rules(&self) -> records::Rules<'_> {
         records::Rules {
             vitals: &self.vitals,
+            other_vitals: &self.other_vitals,
             profiles: &self.profiles,
             body: self.body,
             export: &self.export,

@@ -178,11 +178,7 @@ fn compare(
             };
             compare(&field, expected, actual, tolerance, differences)?;
         }
-    } else if !expected
-        .as_f64()
-        .zip(actual.as_f64())
-        .map_or(expected == actual, |(a, b)| (a - b).abs() <= tolerance)
-    {
+    } else if !is_met(expected, actual, tolerance) {
         differences.push(Difference {
             field: field.into(),
             expected: expected.clone(),
@@ -190,4 +186,16 @@ fn compare(
         });
     }
     Ok(())
+}
+
+/// The actual value tells what kind the expected one is, which YAML may spell as `0.90` or `yes`.
+fn is_met(expected: &Value, actual: &Value, tolerance: f64) -> bool {
+    match (expected, actual) {
+        (Value::Array(all), Value::Array(own)) => {
+            all.len() == own.len() && all.iter().zip(own).all(|(a, b)| is_met(a, b, 0.0))
+        }
+        (_, Value::Bool(own)) => text::typed(expected.clone()).is_ok_and(|it: bool| it == *own),
+        _ => (text::typed::<f64>(expected.clone()).ok().zip(actual.as_f64()))
+            .map_or(expected == actual, |(a, b)| (a - b).abs() <= tolerance),
+    }
 }

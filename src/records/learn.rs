@@ -23,6 +23,8 @@ const HEAD: u64 = 1 << 16;
 #[derive(Clone, Copy)]
 pub struct Rules<'a> {
     pub vitals: &'a Vitals,
+    /// Those that a model has only if the records do, and that stays never have.
+    pub other_vitals: &'a Vitals,
     pub profiles: &'a Profiles,
     pub body: Body,
     pub export: &'a Mapping,
@@ -31,6 +33,12 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
+    /// The vitals and then the others, as [`Omissions`] numbers them.
+    pub fn all_vitals(self) -> Vitals {
+        let others = self.other_vitals.iter().filter(|it| text::find(self.vitals, it.0).is_none());
+        self.vitals.iter().chain(others).map(|(name, it)| (name.clone(), it.clone())).collect()
+    }
+
     /// The columns that profiles ask about.
     pub(super) fn traits(self) -> impl Iterator<Item = &'a String> {
         self.profiles.values().flat_map(|profile| profile.r#where.keys()).unique()
@@ -59,9 +67,13 @@ pub fn learn(
     rules: Rules,
     progress: &ProgressBar,
 ) -> Result<(Model, Omissions)> {
-    let mut counts = Counts::new(rules.vitals, rules.profiles);
-    let omissions = read(records, rules, progress, |stay| counts.add(&stay))?;
-    Ok((counts.model(), omissions))
+    let vitals = &rules.all_vitals();
+    let mut counts = Counts::new(vitals, rules.profiles);
+    let omissions = read(records, Rules { vitals, ..rules }, progress, |stay| counts.add(&stay))?;
+    let model = counts.model();
+    let others = model.vitals.iter().skip(rules.vitals.len());
+    let unseen = others.filter(|(_, it)| !it.has_values()).map(|(name, _)| name).collect_vec();
+    Ok((model.without(&unseen), omissions))
 }
 
 /// Every stay, in an order that depends on nothing but the stays.

@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    core::Seed,
     spec::sa_bsn::{Range, Ranges, State},
     text,
 };
@@ -40,6 +41,12 @@ pub struct VitalModel {
     pub values: BTreeMap<State, Histogram>,
     /// The vital's moves, counted apart for each state that another vital was in.
     pub beside: IndexMap<String, [Matrix<u64>; State::COUNT]>,
+}
+
+impl VitalModel {
+    pub fn has_values(&self) -> bool {
+        self.values.values().any(|it| *it != Histogram::default())
+    }
 }
 
 pub const BINS: usize = 32;
@@ -121,6 +128,19 @@ impl Model {
     /// The names of the profiles that have patients.
     pub fn playable(&self) -> impl Iterator<Item = &String> {
         self.profiles.iter().filter(|(_, it)| it.has_patients()).map(|(name, _)| name)
+    }
+
+    /// The model that the same records give when these vitals are not learned.
+    pub fn without(&self, vitals: &[&String]) -> Self {
+        let (mut model, kept) = (self.clone(), |name: &String| !vitals.contains(&name));
+        model.profiles.values_mut().for_each(|it| it.chains.retain(|name, _| kept(name)));
+        model.vitals.retain(|name, _| kept(name));
+        model.vitals.values_mut().for_each(|it| it.beside.retain(|name, _| kept(name)));
+        model
+    }
+
+    pub fn fingerprint(&self) -> Result<u64> {
+        Ok(Seed(0).named(&self.to_json()?).0)
     }
 
     /// JSON with each row of numbers on one line.

@@ -43,10 +43,7 @@ pub fn describe_learning(
     let mut page =
         Grid::new(&title, ["Profile", "Stays", "Transitions", "Borrowed rows"], rows).to_string();
     page.extend(scores.map(|scores| format!("\n{}", score_grid(scores))));
-    let unseen = model
-        .vitals
-        .iter()
-        .filter(|(_, it)| it.values.values().all(|it| *it == Default::default()));
+    let unseen = model.vitals.iter().filter(|(_, it)| !it.has_values());
     let unseen = list(unseen.map(|(name, _)| name));
     if !unseen.is_empty() {
         page += &format!(

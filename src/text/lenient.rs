@@ -11,7 +11,7 @@ use serde::{
 };
 use serde_json::{Error, Value};
 
-use super::{number, same};
+use super::{number, same, yaml::scalar};
 
 pub struct Lenient(pub Value);
 
@@ -41,8 +41,9 @@ fn respell(word: String, known: &[&str]) -> String {
 macro_rules! numbers {
     ($($method:ident)+) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            let whole = self.0.as_str().and_then(|it| it.trim().parse::<u64>().ok());
-            match (whole, self.0.as_str().and_then(number).or(self.0.as_f64().filter(|_| self.0.is_f64()))) {
+            let whole = self.0.as_str().and_then(|it| it.trim().parse::<u64>().ok().or_else(|| scalar(it)));
+            let spelled = |text| number(text).or_else(|| scalar::<Value>(text)?.as_f64());
+            match (whole, self.0.as_str().and_then(spelled).or(self.0.as_f64().filter(|_| self.0.is_f64()))) {
                 (Some(whole), _) => visitor.visit_u64(whole),
                 (_, Some(it)) if it.fract() == 0.0 && it.abs() < 1e15 => visitor.visit_i64(it as i64),
                 (_, Some(it)) => visitor.visit_f64(it),
@@ -90,7 +91,7 @@ impl<'de> Deserializer<'de> for Lenient {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let is_single = self.0.is_string() || self.0.is_number() || self.0.is_object();
+        let is_single = !self.0.is_array() && !self.0.is_null();
         if is_single { Self(vec![self.0].into()) } else { self }.deserialize_any(visitor)
     }
 
@@ -107,14 +108,14 @@ impl<'de> Deserializer<'de> for Lenient {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.0.as_str().and_then(|word| word.to_lowercase().parse().ok()) {
+        match self.0.as_str().and_then(|word| scalar(&word.to_lowercase())) {
             Some(truth) => visitor.visit_bool(truth),
             None => self.deserialize_any(visitor),
         }
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.0.is_number() {
+        if self.0.is_number() || self.0.is_boolean() {
             visitor.visit_string(self.0.to_string())
         } else {
             self.deserialize_any(visitor)
@@ -122,9 +123,10 @@ impl<'de> Deserializer<'de> for Lenient {
     }
 
     numbers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
-    numbers!(deserialize_i32 deserialize_f32 deserialize_f64);
+    numbers!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
+    numbers!(deserialize_f32 deserialize_f64);
 
     forward_to_deserialize_any! {
-        i8 i16 i64 char str bytes byte_buf unit unit_struct tuple tuple_struct map identifier ignored_any
+        char str bytes byte_buf unit unit_struct tuple tuple_struct map identifier ignored_any
     }
 }

@@ -3,6 +3,7 @@
 mod lenient;
 mod sheet;
 mod spelling;
+mod yaml;
 
 use std::{borrow::Cow, fs::File, io::Read, path::Path};
 
@@ -14,6 +15,7 @@ use self::lenient::Lenient;
 pub use self::{
     sheet::{HEADER_WITHIN_LINES, SEPARATORS, Sheet},
     spelling::{as_text, find, is_missing, key, number, position, same},
+    yaml::yaml,
 };
 
 /// The most that one record, scenario, configuration or model may hold.
@@ -36,11 +38,6 @@ pub fn read(path: &Path) -> Result<String> {
     let mut read = || read_limited(File::open(path)?, &mut bytes);
     read().with_context(|| format!("cannot read {}", path.display()))?;
     Ok(decode(&bytes).into_owned())
-}
-
-/// The parser limits nesting and the expansion of aliases.
-pub fn yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
-    serde_saphyr::from_str(text).map_err(|error| anyhow!("{}", error.without_snippet()))
 }
 
 /// Deserialises with errors that name the key.

@@ -157,3 +157,17 @@ fn the_built_in_model_is_what_the_records_give() {
     let built_in = Model { credit: None, ..Model::load(None).unwrap() };
     assert!(Model::parse(&desk.read("model.json")).unwrap() == built_in);
 }
+
+#[test]
+fn respiration_is_learned_where_the_records_have_it_and_changes_nothing_else() {
+    let desk = Desk::new();
+    desk.write("six.txt", STAY);
+    desk.write("seven.txt", format!("{STAY}\n01:00,RespRate,16\n02:00,RespRate,26\n"));
+    let [six, seven] = ["six", "seven"].map(|name| {
+        desk.adapta(&format!("learn {name}.txt --out {name}.json")).exits(0);
+        Model::parse(&desk.read(&format!("{name}.json"))).unwrap()
+    });
+    assert!(seven.without(&[&"respiration".into()]) == six);
+    let moved = |it: &adapta::records::ProfileModel| it.chains["respiration"].counts[2][4] == 1;
+    assert!(seven.profiles.values().any(moved));
+}

@@ -40,10 +40,12 @@ impl Design {
 }
 
 /// A study may outlast a release, so a setting that it did not know counts as its default.
+/// Settings are compared by what they mean, since releases differ in how they write `yes` or `0.50`.
 impl PartialEq for Design {
     fn eq(&self, other: &Self) -> bool {
         let frame = |it: &Self| (it.runs, it.model, it.shard, it.scenarios.len());
-        let whole = |yaml| Layers::default().yaml(yaml).map(|it| it.to_yaml()).ok();
+        let whole =
+            |yaml| Layers::default().yaml(yaml).map(|it| format!("{:?}", it.session())).ok();
         let same = |(a, b)| a == b || whole(a).zip(whole(b)).is_some_and(|(a, b)| a == b);
         let pairs = self.scenarios.iter().zip(&other.scenarios);
         frame(self) == frame(other) && pairs.map(|(a, b)| (a.as_str(), b.as_str())).all(same)

@@ -107,7 +107,7 @@ pub fn quantities(rules: Rules) -> Result<Vec<Quantity>> {
     );
     let all = all.collect_vec();
     for name in rules.export.sources.keys() {
-        let known = || all.iter().map(|it| &it.name);
+        let known = || all.iter().map(|it| &it.name).chain(rules.other_vitals.keys()).unique();
         ensure!(
             known().any(|it| text::same(it, name)),
             "export.sources: `{name}` is not one of {}",
