@@ -10,6 +10,7 @@ pub mod adapt;
 pub mod campaign;
 pub mod cli;
 pub mod config;
+pub mod console;
 pub mod core;
 pub mod exit;
 pub mod interrupt;

@@ -1,3 +1,5 @@
+use adapta::{cli, link::process};
+
 fn main() -> std::process::ExitCode {
-    adapta::cli::main()
+    process::take_role().unwrap_or_else(cli::main)
 }

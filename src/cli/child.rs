@@ -2,8 +2,7 @@
 //! can run only once.
 
 use std::{
-    env, fs,
-    os::unix::process::CommandExt,
+    fs,
     path::Path,
     process::{Command, Stdio},
     thread,
@@ -11,23 +10,25 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{
     config::Layers,
     exit::{CouldNotTest, Exit},
     interrupt,
+    link::process,
     report::Side,
     run::Folder,
 };
 
 /// `start` applies only to a live target.
 pub fn play(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Side> {
-    play_with(Command::new(env::current_exe()?), layers, start, out)
+    play_with(process::dependent()?, layers, start, out)
 }
 
 /// The same, in a ROS domain that no other session has.
 pub fn play_apart(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Side> {
-    let mut run = Command::new(env::current_exe()?);
+    let mut run = process::dependent()?;
     run.env_remove("ROS_DOMAIN_ID");
     play_with(run, layers, start, out)
 }
@@ -44,21 +45,12 @@ fn play_with(
     run.arg("run").arg("--config").arg(config.path()).arg("--out").arg(out).stdout(Stdio::null());
     run.args(layers.session().mape.program.iter().flat_map(|command| ["--program", command]));
     run.args(start.into_iter().flat_map(|command| ["--start", command]));
-    // SAFETY: prctl is safe between fork and exec. If this process is killed, the session still
-    // ends, and stops its BSN.
-    let mut child = unsafe {
-        run.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
-            Ok(())
-        })
-    }
-    .spawn()?;
+    let mut child = run.spawn()?;
     while child.try_wait()?.is_none() && !interrupt::requested() {
         thread::sleep(Duration::from_millis(2));
     }
     if child.try_wait()?.is_none() {
-        // SAFETY: the call takes no pointers, and the child has not been waited for.
-        unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+        kill_process(Pid::from_child(&child), Signal::TERM)?;
     }
     ensure!(
         child.wait()?.code() != Some(Exit::BadInput as i32),

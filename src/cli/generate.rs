@@ -113,7 +113,7 @@ impl Generate {
         }?;
         out.write(&suite.to_csv(&session.vitals)?)?;
         let (rows, length) = (text::count(suite.0.len() as u64), suite.itinerary(session).end);
-        anstream::println!("{}: {rows} rows, which take {length}", self.out.display());
+        crate::say!("{}: {rows} rows, which take {length}", self.out.display());
         Ok(Exit::Success)
     }
 

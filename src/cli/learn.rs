@@ -61,11 +61,13 @@ impl Learn {
         let scores = self.score.then(|| score(&records, rules)).transpose()?;
         page_file.write(&report::model_page(&model, scores.as_ref())?)?;
         model_file.write(&model.to_json()?)?;
-        anstream::print!(
-            "{}",
-            report::describe_learning(&model, &omissions, scores.as_ref(), &rules.all_vitals())
-        );
-        anstream::println!(
+        crate::console::print(report::describe_learning(
+            &model,
+            &omissions,
+            scores.as_ref(),
+            &rules.all_vitals(),
+        ));
+        crate::say!(
             "\nThe model is in {}, and its report in {}",
             self.out.display(),
             page.display()

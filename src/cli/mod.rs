@@ -24,7 +24,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::{exit::Exit, text};
+use crate::{console, exit::Exit, text};
 
 /// Tests Body Sensor Networks with patients learned from ICU records.
 #[derive(Parser)]
@@ -86,7 +86,7 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition(), "adapta", &mut script);
-            anstream::print!("{}", String::from_utf8(script)?);
+            console::print(String::from_utf8(script)?);
             Ok(Exit::Success)
         }
         Command::Learn(learn) => learn.execute(),
@@ -95,12 +95,14 @@ pub fn main() -> ExitCode {
 
 /// Runs a command with logging, and turns its result into a message and an exit code.
 fn conclude(command: impl FnOnce() -> Result<Exit>) -> ExitCode {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).without_time().with_target(false).init();
+    let log = tracing_subscriber::fmt().with_writer(std::io::stderr).log_internal_errors(false);
+    log.without_time().with_target(false).init();
     let exit = command().unwrap_or_else(|error| {
         let causes = error.chain().map(|it| text::brief(&it.to_string()).into_owned());
-        anstream::eprintln!("error: {}", causes.collect::<Vec<_>>().join(": "));
+        console::complain(causes.collect::<Vec<_>>().join(": "));
         Exit::from(&error)
     });
+    let exit = console::conclude(exit);
     #[cfg(feature = "ros2")]
     crate::link::ros2::leave(exit);
     exit.into()

@@ -73,7 +73,7 @@ impl Exchange {
                     .write(&xml)?;
             }
         }
-        anstream::println!("{}", common.out.display());
+        crate::say!("{}", common.out.display());
         Ok(Exit::Success)
     }
 }

@@ -143,7 +143,7 @@ impl Train {
         let kinds = if self.regressor.is_empty() { Kind::VARIANTS } else { &self.regressor };
         let stored = learning::train(&sessions, session, &played, kinds)?;
         out.write(&(serde_json::to_string(&stored)? + "\n"))?;
-        anstream::println!(
+        crate::say!(
             "{}\nOracle: {}",
             report::learned::describe_training(&stored),
             self.out.display()

@@ -143,7 +143,7 @@ impl Replay {
         let folder = Folder::claim(self.out.as_deref(), "shrink", &layers.to_yaml())?;
         let first = child::play(layers, self.start.as_ref(), &folder.path.join("0"))?;
         if first.verdict != Verdict::Failed {
-            anstream::println!("There is nothing to shrink: {}", first.reason);
+            crate::say!("There is nothing to shrink: {}", first.reason);
             return Ok(first.verdict.into());
         }
         let mut attempts = 0;
@@ -165,7 +165,7 @@ impl Replay {
             }))
         });
         folder.write("shrunk.yaml", &Reproducer(shrunk).to_yaml(&first.reason)?)?;
-        anstream::println!("{}", folder.path.join("shrunk.yaml").display());
+        crate::say!("{}", folder.path.join("shrunk.yaml").display());
         Ok(Exit::BsnFailed)
     }
 }

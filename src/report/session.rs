@@ -9,6 +9,6 @@ pub fn write_session(results: &Results) -> Result<Exit> {
     folder.write("report.html", &page::session_page(results)?)?;
     folder.write("junit.xml", &junit::of_session(summary)?)?;
     folder.write_summary(summary)?;
-    anstream::print!("{}", terminal::describe_session(summary, &folder.path));
+    crate::console::print(terminal::describe_session(summary, &folder.path));
     Ok(results.exit)
 }

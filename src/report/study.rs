@@ -77,14 +77,14 @@ pub fn write_study(
     folder.write("report.html", &page::study_page(results, &grids)?)?;
     folder.write("junit.xml", &junit::of_study(results)?)?;
     folder.write_summary(results)?;
-    grids.iter().for_each(|grid| anstream::println!("{grid}"));
+    grids.iter().for_each(|grid| crate::say!("{grid}"));
     let (hours, wall) = (results.simulated_seconds / 3600.0, results.wall_seconds);
     let speed = count((results.simulated_seconds / wall) as u64);
-    anstream::println!(
+    crate::say!(
         "{hours:.0} patient-hours on {} and sim:fixed in {wall:.1} s, {speed} times real time",
         results.target
     );
-    anstream::println!("Report: {}", folder.path.join("report.html").display());
+    crate::say!("Report: {}", folder.path.join("report.html").display());
     ensure!(
         results.total.ptcr.is_some(),
         CouldNotTest("no case was judged; try a longer --duration".into())

@@ -13,13 +13,13 @@ use crate::{
 };
 
 pub fn print_tables(headline: &str, findings: &[Finding], grids: &[Grid], folder: &Folder) {
-    anstream::println!("{BOLD}{headline}{BOLD:#}\n");
-    findings.iter().for_each(|finding| anstream::print!("{}", describe_finding(finding)));
+    crate::say!("{BOLD}{headline}{BOLD:#}\n");
+    findings.iter().for_each(|finding| crate::console::print(describe_finding(finding)));
     if let Some(first) = findings.first() {
-        anstream::println!("{}", describe_replay(first, &folder.path));
+        crate::say!("{}", describe_replay(first, &folder.path));
     }
-    grids.iter().filter(|grid| !grid.is_empty()).for_each(|grid| anstream::println!("{grid}"));
-    anstream::println!("Report: {}", folder.path.join("report.html").display());
+    grids.iter().filter(|grid| !grid.is_empty()).for_each(|grid| crate::say!("{grid}"));
+    crate::say!("Report: {}", folder.path.join("report.html").display());
 }
 
 pub fn describe_session(summary: &Summary, folder: &Path) -> String {

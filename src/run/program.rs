@@ -12,6 +12,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
+use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Serialize;
 
 use crate::{
@@ -127,8 +128,7 @@ impl Probes for Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
-        // SAFETY: the call takes no pointers, and the group is the program's own.
-        unsafe { libc::killpg(self.child.id() as i32, libc::SIGKILL) };
+        _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
         _ = self.child.wait();
     }
 }

@@ -25,8 +25,7 @@ impl Browser {
             "--disable-component-update",
             "--window-size=1150,1400",
         ];
-        // SAFETY: geteuid has no preconditions.
-        args.extend((unsafe { libc::geteuid() } == 0).then_some("--no-sandbox"));
+        args.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let options = json!({ "goog:chromeOptions": { "args": args }, "goog:loggingPrefs": { "browser": "ALL" } });
         let url = format!("http://127.0.0.1:{port}/session");
         let made = post(&url, json!({ "capabilities": { "alwaysMatch": options } }));

@@ -19,6 +19,7 @@ use adapta::{
     spec::sa_bsn::Level,
 };
 use proptest::test_runner::{Config, RngSeed};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 pub fn session(scenario: &str, yaml: &str) -> Session {
@@ -56,11 +57,17 @@ pub fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A path below the folder that an environment variable names. Without it the test is skipped.
+/// A path below the folder that an environment variable names. Without it the test is skipped,
+/// unless `ADAPTA_MAY_SKIP` is set and does not list that variable.
 pub fn provided(variable: &str, path: &str) -> Option<PathBuf> {
     let folder = env::var_os(variable).filter(|folder| !folder.is_empty());
     if folder.is_none() {
         let test = thread::current().name().unwrap_or_default().to_owned();
+        let may_skip = env::var("ADAPTA_MAY_SKIP");
+        assert!(
+            may_skip.as_ref().map_or(true, |it| it.split_whitespace().any(|it| it == variable)),
+            "{variable} is not set, and ADAPTA_MAY_SKIP does not list it"
+        );
         // Unlike eprintln!, this gets past the test harness.
         let note = format!("skipped {test}: {variable} is not set\n");
         std::io::stderr().write_all(note.as_bytes()).unwrap();
@@ -160,8 +167,8 @@ impl Running {
     }
 
     pub fn signal(&self, signal: i32) {
-        // SAFETY: kill has no preconditions.
-        assert_eq!(unsafe { libc::kill(self.child.id() as i32, signal) }, 0);
+        let signal = Signal::from_named_raw(signal).unwrap();
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
     pub fn output(&self) -> String {

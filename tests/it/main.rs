@@ -3,6 +3,7 @@
 mod adapting;
 mod browser;
 mod checking;
+mod ending;
 mod enduring;
 mod exporting;
 mod fidelity;

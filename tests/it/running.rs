@@ -131,7 +131,7 @@ fn ctrl_c_keeps_what_was_judged_and_never_passes() {
     let arguments = "run --target sim:fixed --duration 50000h --out out".split(' ');
     let run = desk.start(Command::new(env!("CARGO_BIN_EXE_adapta")).args(arguments));
     desk.wait_for_a_case("out");
-    run.signal(libc::SIGINT);
+    run.signal(signal_hook::consts::SIGINT);
     run.wait().exits(3).says("interrupted");
     assert_eq!(
         desk.json("out/summary.json")["cases"],

@@ -10,6 +10,7 @@ use crate::{
     core::{Observation, Observer, Time},
     interrupt,
     link::{
+        pause::Pulse,
         process::Started,
         wall::{Overtime, Waiting},
         wire::codec::UNKNOWN_VITAL,
@@ -85,7 +86,7 @@ impl Tester<'_> {
 
     fn test(&mut self, mut happened: Vec<(Time, Observation)>) -> Result<()> {
         let (mut adapter, mut overtime) = (run::adapter(self.session), Overtime::new(self.session));
-        let started = Instant::now();
+        let (started, mut pulse) = (Instant::now(), Pulse::new(self.session));
         self.recorder.start_clock();
         while !interrupt::requested()
             && !overtime.is_over(self.reached, &self.recorder.judge.watchdog)?
@@ -93,6 +94,7 @@ impl Tester<'_> {
             let sleep = (self.stage.due() - started.elapsed().into()).min(TICK);
             let incoming = self.link.receive(Duration::from(sleep))?;
             let (now, heard) = (started.elapsed().into(), happened.len());
+            pulse.check()?;
             self.stage.run_until(now, &mut happened);
             happened[heard..].iter().for_each(|(_, own)| self.link.publish(own));
             match incoming {

@@ -6,12 +6,21 @@ use std::{
     io::Write,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::Role;
 use crate::{config::Link, exit::CouldNotTest, link::claim::Claim};
 
 const DOMAIN: &str = "ROS_DOMAIN_ID";
+/// The variables with which a node could reach another machine.
+const WAYS_OUT: [&str; 6] = [
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_LOCALHOST_ONLY",
+    "ROS2_EASY_MODE",
+    "FASTDDS_ENVIRONMENT_FILE",
+    "CYCLONEDDS_URI",
+];
 
 unsafe extern "C" {
     safe fn rmw_get_implementation_identifier() -> *const c_char;
@@ -55,29 +64,35 @@ impl Isolation {
         let mut profile = tempfile::NamedTempFile::with_prefix("adapta-dds-")?;
         profile.write_all(include_bytes!("loopback.xml"))?;
         let path = profile.path().display().to_string();
-        let settings: &[(&str, &str)] = if middleware().contains("fastrtps") {
-            &[
-                ("ROS_AUTOMATIC_DISCOVERY_RANGE", "SYSTEM_DEFAULT"),
-                ("FASTRTPS_DEFAULT_PROFILES_FILE", &path),
-                ("SKIP_DEFAULT_XML_FILE", "1"),
-            ]
-        } else {
-            &[("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"), ("ROS_LOCALHOST_ONLY", "1")]
-        };
-        let ways_out = [
-            "ROS_STATIC_PEERS",
-            "ROS_DISCOVERY_SERVER",
-            "ROS_LOCALHOST_ONLY",
-            "FASTDDS_DEFAULT_PROFILES_FILE",
-            "CYCLONEDDS_URI",
-        ];
+        let settings = confinement(&middleware(), &path)?;
         // SAFETY: the caller runs no other thread.
         unsafe {
-            ways_out.into_iter().for_each(|name| env::remove_var(name));
+            WAYS_OUT.into_iter().for_each(|name| env::remove_var(name));
             settings.iter().for_each(|(name, value)| env::set_var(name, value));
         }
         Ok(Self { _claims: claims, _profile: Some(profile) })
     }
+}
+
+/// The variables that keep a middleware on this machine. `profile` is the path of loopback.xml.
+fn confinement<'a>(middleware: &str, profile: &'a str) -> Result<Vec<(&'static str, &'a str)>> {
+    Ok(match middleware {
+        "rmw_fastrtps_cpp" | "rmw_fastrtps_dynamic_cpp" => vec![
+            ("ROS_AUTOMATIC_DISCOVERY_RANGE", "SYSTEM_DEFAULT"),
+            // Fast DDS 2 reads the first, and Fast DDS 3 the second.
+            ("FASTRTPS_DEFAULT_PROFILES_FILE", profile),
+            ("FASTDDS_DEFAULT_PROFILES_FILE", profile),
+            ("SKIP_DEFAULT_XML_FILE", "1"),
+        ],
+        "rmw_cyclonedds_cpp" => {
+            vec![("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"), ("ROS_LOCALHOST_ONLY", "1")]
+        }
+        "" => bail!(CouldNotTest("ROS 2 finds no middleware; is it sourced?".into())),
+        other => bail!(
+            "adapta cannot keep {other} on this machine, and made-up vitals could reach a real \
+             ward; set RMW_IMPLEMENTATION=rmw_fastrtps_cpp, or give --allow-remote"
+        ),
+    })
 }
 
 fn middleware() -> String {
@@ -96,4 +111,24 @@ fn claim(domain: u8, roles: &[Role]) -> Result<Vec<Claim>> {
         )))
     });
     claims.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_middleware_that_cannot_be_confined_is_refused() {
+        let refusal = confinement("rmw_zenoh_cpp", "file").unwrap_err().to_string();
+        assert!(refusal.contains("rmw_zenoh_cpp") && refusal.contains("--allow-remote"));
+        assert!(confinement("rmw_cyclonedds_cpp", "file").is_ok());
+    }
+
+    #[test]
+    fn both_versions_of_fast_dds_get_the_profile() {
+        let settings = confinement("rmw_fastrtps_cpp", "file").unwrap();
+        for name in ["FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"] {
+            assert!(settings.contains(&(name, "file")));
+        }
+    }
 }

@@ -11,10 +11,6 @@ const DEADLINE: Duration = Duration::from_secs(1);
 
 static RETIRED: Mutex<Vec<r2r::Node>> = Mutex::new(Vec::new());
 
-unsafe extern "C" {
-    safe fn _exit(code: i32) -> !;
-}
-
 pub(super) fn retire(node: r2r::Node) {
     RETIRED.lock().expect("nothing panics under this lock").push(node);
 }
@@ -23,7 +19,7 @@ pub(super) fn retire(node: r2r::Node) {
 pub fn leave(exit: Exit) {
     thread::spawn(move || {
         thread::sleep(DEADLINE);
-        _exit(exit as i32);
+        signal_hook::low_level::exit(exit as i32);
     });
     RETIRED.lock().expect("nothing panics under this lock").clear();
 }

@@ -1,0 +1,89 @@
+//! Starts the user's BSN, or another session, so that neither outlives this process.
+//!
+//! Both are this executable again, which learns its role from the name that it is started under.
+
+mod keeper;
+
+use std::{
+    env,
+    ffi::OsStr,
+    fs::File,
+    io::{ErrorKind, Read},
+    net::Shutdown,
+    os::{
+        fd::OwnedFd,
+        unix::{net::UnixStream, process::CommandExt},
+    },
+    process::{self, Child, Command, ExitCode},
+};
+
+use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
+
+use crate::exit::{CouldNotTest, Exit};
+
+const KEEPER: &str = "bsn-keeper";
+/// The parent's process id follows.
+const DEPENDENT: &str = "adapta-under-";
+
+/// Call this first. It returns an exit code if the role leaves nothing else to do.
+pub fn take_role() -> Option<ExitCode> {
+    let mut words = env::args_os();
+    let name = words.next()?.into_string().ok()?;
+    if name == KEEPER {
+        keeper::keep(&words.next()?);
+        return Some(ExitCode::SUCCESS);
+    }
+    let parent = Pid::from_raw(name.strip_prefix(DEPENDENT)?.parse().ok()?);
+    _ = set_parent_process_death_signal(Some(Signal::TERM));
+    (getppid() != parent).then_some(Exit::CouldNotTest.into())
+}
+
+/// An `adapta` that gets SIGTERM when the thread that spawned it ends, however that ends.
+pub fn dependent() -> Result<Command> {
+    let mut adapta = Command::new(env::current_exe()?);
+    adapta.arg0(format!("{DEPENDENT}{}", process::id()));
+    Ok(adapta)
+}
+
+/// The processes of a command, if there was one. They end when this is dropped, or when this
+/// process is killed.
+#[derive(Default)]
+pub struct Started(Option<(Child, UnixStream)>);
+
+impl Started {
+    pub const LOG: &str = "bsn.log";
+
+    /// `about` are variables that tell the command which session it is for.
+    pub fn spawn(command: &str, about: [(&str, &OsStr); 2], log: File) -> Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        // Under this path it is called `exe`, so killing every `adapta` spares it. In a group of
+        // its own it does not get the user's Ctrl-C before the results are in.
+        let mut keeper = Command::new("/proc/self/exe");
+        keeper.arg0(KEEPER).arg(command).envs(about).process_group(0);
+        keeper.stdin(OwnedFd::from(theirs)).stderr(log.try_clone()?).stdout(log);
+        let keeper = keeper.spawn().context(CouldNotTest("cannot start the BSN".into()))?;
+        Ok(Self(Some((keeper, ours))))
+    }
+
+    /// A command may start the BSN in the background and return, but it may not fail.
+    pub fn check(&mut self) -> Result<()> {
+        let Some((_, line)) = &mut self.0 else { return Ok(()) };
+        let mut failure = String::new();
+        match line.read_to_string(&mut failure) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock && failure.is_empty() => Ok(()),
+            _ if failure.is_empty() => bail!("the process that watches over the BSN was stopped"),
+            _ => bail!("the BSN's command {failure}; see {}", Self::LOG),
+        }
+    }
+}
+
+impl Drop for Started {
+    fn drop(&mut self) {
+        if let Some((keeper, line)) = &mut self.0 {
+            _ = line.shutdown(Shutdown::Both);
+            _ = keeper.wait();
+        }
+    }
+}
