@@ -8,13 +8,16 @@ use std::{
     env,
     ffi::OsStr,
     fs::File,
-    io::{ErrorKind, Read},
+    io::Read,
     net::Shutdown,
     os::{
         fd::OwnedFd,
-        unix::{net::UnixStream, process::CommandExt},
+        unix::{
+            net::UnixStream,
+            process::{CommandExt, ExitStatusExt},
+        },
     },
-    process::{self, Child, Command, ExitCode},
+    process::{self, Child, Command, ExitCode, ExitStatus},
 };
 
 use anyhow::{Context, Result, bail};
@@ -49,7 +52,13 @@ pub fn dependent() -> Result<Command> {
 /// The processes of a command, if there was one. They end when this is dropped, or when this
 /// process is killed.
 #[derive(Default)]
-pub struct Started(Option<(Child, UnixStream)>);
+pub struct Started(Option<Keeper>);
+
+struct Keeper {
+    process: Child,
+    line: UnixStream,
+    failure: Option<ExitStatus>,
+}
 
 impl Started {
     pub const LOG: &str = "bsn.log";
@@ -63,27 +72,37 @@ impl Started {
         let mut keeper = Command::new("/proc/self/exe");
         keeper.arg0(KEEPER).arg(command).envs(about).process_group(0);
         keeper.stdin(OwnedFd::from(theirs)).stderr(log.try_clone()?).stdout(log);
-        let keeper = keeper.spawn().context(CouldNotTest("cannot start the BSN".into()))?;
-        Ok(Self(Some((keeper, ours))))
+        let process = keeper.spawn().context(CouldNotTest("cannot start the BSN".into()))?;
+        Ok(Self(Some(Keeper { process, line: ours, failure: None })))
+    }
+
+    /// How the command ended, if it has failed. All that it started is then being stopped.
+    pub fn failure(&mut self) -> Option<ExitStatus> {
+        let Keeper { line, failure, .. } = self.0.as_mut()?;
+        let mut status = [0; 4];
+        if failure.is_none() && line.read_exact(&mut status).is_ok() {
+            *failure = Some(ExitStatus::from_raw(i32::from_ne_bytes(status)));
+        }
+        *failure
     }
 
     /// A command may start the BSN in the background and return, but it may not fail.
     pub fn check(&mut self) -> Result<()> {
-        let Some((_, line)) = &mut self.0 else { return Ok(()) };
-        let mut failure = String::new();
-        match line.read_to_string(&mut failure) {
-            Err(error) if error.kind() == ErrorKind::WouldBlock && failure.is_empty() => Ok(()),
-            _ if failure.is_empty() => bail!("the process that watches over the BSN was stopped"),
-            _ => bail!("the BSN's command {failure}; see {}", Self::LOG),
+        match self.failure() {
+            Some(status) => bail!("the BSN's command ended with {status}; see {}", Self::LOG),
+            None => Ok(()),
         }
+    }
+
+    /// All processes that the command has started, and that still run.
+    pub fn processes(&self) -> Vec<Pid> {
+        self.0.iter().flat_map(|it| keeper::descendants(Pid::from_child(&it.process))).collect()
     }
 }
 
-impl Drop for Started {
+impl Drop for Keeper {
     fn drop(&mut self) {
-        if let Some((keeper, line)) = &mut self.0 {
-            _ = line.shutdown(Shutdown::Both);
-            _ = keeper.wait();
-        }
+        _ = self.line.shutdown(Shutdown::Both);
+        _ = self.process.wait();
     }
 }
