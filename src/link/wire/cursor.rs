@@ -1,4 +1,4 @@
-//! Reads the primitives of a serialised ROS message.
+//! Reads and writes the primitives of a serialised ROS message.
 
 use anyhow::{Context, Result, ensure};
 
@@ -69,5 +69,36 @@ impl<'a> Cursor<'a> {
     pub fn string(&mut self) -> Result<std::borrow::Cow<'a, str>> {
         let bytes = self.bytes()?;
         Ok(String::from_utf8_lossy(bytes.strip_suffix(b"\0").unwrap_or(bytes)))
+    }
+}
+
+/// Writes what a [`Cursor`] reads.
+pub struct Pen {
+    dialect: Dialect,
+    pub bytes: Vec<u8>,
+}
+
+impl Pen {
+    pub fn new(dialect: Dialect) -> Self {
+        let little_endian = [0, 1, 0, 0];
+        Self { dialect, bytes: if dialect == Dialect::Cdr { little_endian.into() } else { vec![] } }
+    }
+
+    /// Takes a number's bytes, the least significant first.
+    pub fn number<const N: usize>(&mut self, bytes: [u8; N]) {
+        if self.dialect == Dialect::Cdr {
+            self.bytes.resize(4 + (self.bytes.len() - 4).next_multiple_of(N), 0);
+        }
+        self.bytes.extend(bytes);
+    }
+
+    pub fn count(&mut self, count: usize) {
+        self.number((count as u32).to_le_bytes());
+    }
+
+    pub fn string(&mut self, text: &str) {
+        let end = (self.dialect == Dialect::Cdr).then_some(0);
+        self.count(text.len() + end.iter().len());
+        self.bytes.extend(text.bytes().chain(end));
     }
 }

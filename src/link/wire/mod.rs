@@ -1,7 +1,9 @@
 //! Messages as they travel and are stored, with no transport.
 
+pub mod binding;
 pub mod codec;
 pub mod cursor;
+pub mod definition;
 pub mod fields;
 pub mod ledger;
 pub mod loop_text;
