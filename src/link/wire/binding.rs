@@ -81,20 +81,30 @@ impl Slot {
     /// What a message says in the spec's terms: a number, null for NaN, a truth or a name. It is
     /// none if the message is about something else, or its array is too short.
     pub fn read(&self, message: &Value) -> Option<Value> {
-        let filled =
-            |(place, value): &(Place, Value)| place.get(message).is_some_and(|it| same(it, value));
-        let value = self.place.get(message).filter(|_| self.fill.iter().all(filled))?;
-        Some(match (self.names.iter().find(|(_, it)| same(it, value)), value.as_f64()) {
+        self.interpret(self.places().map(|place| place.get(message).cloned()))
+    }
+
+    /// The bound field, and then those of the `fill`.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        [&self.place].into_iter().chain(self.fill.iter().map(|(place, _)| place))
+    }
+
+    /// The same as [`read`](Self::read), from what a message holds in each of the places.
+    #[inline]
+    pub fn interpret(&self, mut held: impl Iterator<Item = Option<Value>>) -> Option<Value> {
+        let value = held.next()??;
+        let mut fill = self.fill.iter().zip(held);
+        let is_meant = fill.all(|((_, wanted), it)| it.is_some_and(|it| same(&it, wanted)));
+        is_meant.then(|| match (self.names.iter().find(|it| same(&it.1, &value)), value.as_f64()) {
             (Some((name, _)), _) => json!(name),
             (None, Some(number)) => float((number - self.offset) / self.scale),
-            (None, None) => value.clone(),
+            (None, None) => value,
         })
     }
 
-    /// The same as a number, which is NaN for anything else but a truth.
+    /// What a message says as a number, which is NaN for anything else but a truth.
     pub fn read_number(&self, message: &Value) -> Option<f64> {
-        let value = self.read(message)?;
-        Some(value.as_f64().or(value.as_bool().map(f64::from)).unwrap_or(f64::NAN))
+        self.read(message).as_ref().map(as_number)
     }
 
     /// Returns the number as the message holds it, or none if the field has no NaN to hold it.
@@ -161,6 +171,15 @@ impl Place {
         }
     }
 
+    /// Such as `parts.2.value`.
+    pub fn path(&self) -> String {
+        let parts = self.steps.iter().map(|step| match step {
+            Step::Field(name) => name.clone(),
+            Step::Item(index) => index.to_string(),
+        });
+        parts.collect::<Vec<_>>().join(".")
+    }
+
     /// What the field holds for a value of the spec, which may name one of the type's constants.
     fn constant(&self, value: &Value) -> Result<Value> {
         let named = self.constants.iter().find(|(name, _)| value == name);
@@ -195,6 +214,12 @@ impl Place {
             }
         }) = value;
     }
+}
+
+/// NaN for anything but a number or a truth.
+#[inline]
+pub fn as_number(value: &Value) -> f64 {
+    value.as_f64().or(value.as_bool().map(f64::from)).unwrap_or(f64::NAN)
 }
 
 fn same(one: &Value, other: &Value) -> bool {

@@ -221,16 +221,13 @@ impl Codec {
     /// None for a message that tells the tester nothing new.
     pub fn decode(&mut self, topic: Topic, message: &Value) -> Result<Option<Observation>> {
         let decoded = match topic {
-            Topic::Reading(sensor) => {
-                let input = self.sensors[sensor].input(message, &self.sensors[sensor].in_reading);
-                input.map(|input| Some(Observation::Reading { sensor, input }))
+            Topic::Reading(_) | Topic::Outcome => {
+                let numbers = self.number_fields(topic).into_iter().map(|it| number(message, it));
+                numbers.collect::<Result<Vec<_>>>().map(|it| Some(self.of_numbers(topic, &it)))
             }
             Topic::Event => self.decode_event(message),
             Topic::Loop(which) => loop_text::decode(which, message, &self.nodes())
                 .map(|it| it.map(Rc::new).map(Observation::Loop)),
-            Topic::Outcome => {
-                self.decode_outcome(message).map(|it| Some(Observation::Outcome(Rc::new(it))))
-            }
         };
         decoded.with_context(|| format!("a message on {}", self.address(topic).0))
     }
@@ -241,7 +238,7 @@ impl Codec {
             (field(message, &event.fields.source)?, field(message, &event.fields.content)?);
         let says = |words: &[String]| words.iter().any(|word| content == word);
         let on = says(&event.activate);
-        let component = self.components().find(|(_, known)| source == known).map(|(it, _)| it);
+        let component = source.as_str().and_then(|source| self.component(source));
         let Some(component) = component.filter(|_| on || says(&event.deactivate)) else {
             return Ok(None);
         };
@@ -250,14 +247,48 @@ impl Codec {
         Ok(news.then_some(Observation::Switch { component, on, rate }))
     }
 
-    fn decode_outcome(&self, message: &Value) -> Result<Outcome> {
+    /// The fields of a reading or an outcome, with none for each that the BSN does not have.
+    pub fn number_fields(&self, topic: Topic) -> Vec<Option<&str>> {
+        match topic {
+            Topic::Reading(sensor) => {
+                self.sensors[sensor].in_reading.iter().map(Option::as_deref).collect()
+            }
+            _ => {
+                let inputs = self.sensors.iter().flat_map(|sensor| &sensor.in_outcome);
+                let status = Some(self.link.outcome.fields.status.as_str());
+                [status].into_iter().chain(inputs.map(Option::as_deref)).collect()
+            }
+        }
+    }
+
+    /// The reading or the outcome that has these numbers in its [fields](Self::number_fields).
+    #[inline]
+    pub fn of_numbers(&self, topic: Topic, numbers: &[Option<f64>]) -> Observation {
+        if let Topic::Reading(sensor) = topic {
+            return Observation::Reading { sensor, input: self.sensors[sensor].input(numbers) };
+        }
+        let status = numbers[0].unwrap_or(f64::NAN);
+        let inputs = self.sensors.iter().zip(numbers[1..].chunks(3));
+        let shown: Vec<_> = inputs.map(|(sensor, numbers)| sensor.input(numbers)).collect();
+        let (level, source) = (Level::of(status), self.input_source());
+        Observation::Outcome(Rc::new(Outcome {
+            status,
+            level,
+            fused: shown.clone(),
+            shown,
+            source,
+        }))
+    }
+
+    pub fn input_source(&self) -> InputSource {
         let fields = &self.link.outcome.fields;
-        let status = number(message, Some(&fields.status))?.unwrap_or(f64::NAN);
-        let shown = self.sensors.iter().map(|sensor| sensor.input(message, &sensor.in_outcome));
-        let shown: Vec<_> = shown.collect::<Result<_>>()?;
         let silent = fields.risk.is_none() && fields.value.is_none();
-        let source = if silent { InputSource::LastReadings } else { InputSource::HubMessage };
-        Ok(Outcome { status, level: Level::of(status), fused: shown.clone(), shown, source })
+        if silent { InputSource::LastReadings } else { InputSource::HubMessage }
+    }
+
+    /// The sensor or the hub that an event names as its source.
+    pub fn component(&self, source: &str) -> Option<Component> {
+        self.components().find(|(_, known)| source == *known).map(|(it, _)| it)
     }
 
     fn nodes(&self) -> Vec<&str> {
@@ -273,11 +304,12 @@ impl Codec {
 
 impl Sensor {
     /// A message with a value and no risk means the risk that the ranges give that value.
-    fn input(&self, message: &Value, [value, risk, battery]: &InputFields) -> Result<Input> {
-        let value = number(message, value.as_deref())?.unwrap_or(f64::NAN);
+    #[inline]
+    fn input(&self, numbers: &[Option<f64>]) -> Input {
+        let [value, risk, battery] = [0, 1, 2].map(|at| numbers[at]);
+        let value = value.unwrap_or(f64::NAN);
         let implied = || if value.is_nan() { 0.0 } else { correct_risk(&self.ranges, value) };
-        let risk = number(message, risk.as_deref())?.unwrap_or_else(implied);
-        Ok(Input { value, risk, battery: number(message, battery.as_deref())?.unwrap_or(f64::NAN) })
+        Input { value, risk: risk.unwrap_or_else(implied), battery: battery.unwrap_or(f64::NAN) }
     }
 }
 

@@ -18,6 +18,7 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline]
     pub fn new(dialect: Dialect, message: &'a [u8]) -> Result<Self> {
         let (bytes, big_endian) = match (dialect, message) {
             (Dialect::Ros1, _) => (message, false),
@@ -31,6 +32,7 @@ impl<'a> Cursor<'a> {
         self.position >= self.bytes.len()
     }
 
+    #[inline]
     fn take(&mut self, length: usize) -> Result<&'a [u8]> {
         let bytes =
             self.bytes.get(self.position..self.position + length).context("it ends too early")?;
@@ -39,6 +41,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A number's bytes, the least significant first.
+    #[inline]
     pub fn number<const N: usize>(&mut self) -> Result<[u8; N]> {
         if self.dialect == Dialect::Cdr {
             self.position = self.position.next_multiple_of(N);
@@ -50,17 +53,20 @@ impl<'a> Cursor<'a> {
         Ok(bytes)
     }
 
+    #[inline]
     pub fn u32(&mut self) -> Result<u32> {
         self.number().map(u32::from_le_bytes)
     }
 
     /// How many items follow.
+    #[inline]
     pub fn count(&mut self) -> Result<usize> {
         let count = self.u32()? as usize;
         ensure!(count <= self.bytes.len(), "it ends too early");
         Ok(count)
     }
 
+    #[inline]
     pub fn bytes(&mut self) -> Result<&'a [u8]> {
         let length = self.count()?;
         self.take(length)

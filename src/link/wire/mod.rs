@@ -4,6 +4,7 @@ pub mod binding;
 pub mod codec;
 pub mod cursor;
 pub mod definition;
+pub mod extract;
 pub mod fields;
 pub mod ledger;
 pub mod loop_text;

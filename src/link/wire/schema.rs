@@ -19,7 +19,7 @@ const MAX_DEPTH: usize = 32;
 const MAX_VALUES: usize = 100_000;
 
 pub struct Schema {
-    dialect: Dialect,
+    pub dialect: Dialect,
     /// Such as `std_msgs/Float32`.
     pub name: String,
     types: HashMap<String, Definition>,
