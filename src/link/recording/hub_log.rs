@@ -3,9 +3,9 @@
 use std::{io::BufRead, ops::ControlFlow, rc::Rc};
 
 use anyhow::{Context, Result, bail, ensure};
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::memchr_iter;
 
-use super::{About, Listener};
+use super::{About, Listener, log_line};
 use crate::{
     config::Session,
     core::{Component, Input, InputSource, Observation, Outcome, Time},
@@ -15,7 +15,6 @@ use crate::{
 };
 
 const MAX_LINE: usize = 1 << 20;
-const ESCAPE: u8 = 0x1b;
 const ALL_SLOTS: u8 = (1 << SLOTS.len()) - 1;
 const UNPRINTED: Input = Input { value: f64::NAN, risk: 0.0, battery: f64::NAN };
 
@@ -106,7 +105,7 @@ impl<'a, L: Listener> Log<'a, L> {
 
     #[inline]
     fn line(&mut self, line: &[u8]) -> Result<ControlFlow<()>> {
-        let (stamp, line) = undress(line);
+        let (prefix, line) = log_line::undress(line);
         if let Some(millis) = line.strip_prefix(b"MilliSeconds Since Epoch:") {
             self.set_time(Time::from_millis(1) * number(millis)? as u64);
         }
@@ -124,7 +123,7 @@ impl<'a, L: Listener> Log<'a, L> {
                     b"ABPD_RISK" => 4,
                     b"GLC_RISK" => 5,
                     b"PATIENT_STATE" => {
-                        return self.end_block(value, stamp).map(ControlFlow::Continue);
+                        return self.end_block(value, prefix).map(ControlFlow::Continue);
                     }
                     _ => return Ok(ControlFlow::Continue(())),
                 };
@@ -168,7 +167,7 @@ impl<'a, L: Listener> Log<'a, L> {
         }
     }
 
-    fn end_block(&mut self, level: &[u8], stamp: &[u8]) -> Result<()> {
+    fn end_block(&mut self, level: &[u8], prefix: &[u8]) -> Result<()> {
         let outcome = Rc::make_mut(&mut self.outcome);
         outcome.level = match level {
             b"VERY LOW RISK" => Some(Level::VeryLow),
@@ -191,12 +190,7 @@ impl<'a, L: Listener> Log<'a, L> {
         }
         self.complete = std::mem::take(&mut self.risks) == ALL_SLOTS;
         self.about.broken_blocks += u64::from(!self.complete);
-        // Under a simulated clock the stamp is `wall, simulated`.
-        if let Some(seconds) =
-            stamp.split(|&byte| byte == b',').next().and_then(|it| fast_float2::parse(it).ok())
-        {
-            self.set_time(Time::from_secs_f64(seconds));
-        }
+        log_line::time(prefix).into_iter().for_each(|time| self.set_time(time));
         Ok(())
     }
 
@@ -210,27 +204,6 @@ impl<'a, L: Listener> Log<'a, L> {
         }
         ControlFlow::Continue(())
     }
-}
-
-/// The stamp and the text of a line, without colour codes and ROS's `[ INFO] [stamp]: `.
-#[inline]
-fn undress(mut line: &[u8]) -> (&[u8], &[u8]) {
-    while let [ESCAPE, code @ ..] = line {
-        line = memchr(b'm', code).map_or(&[], |end| &code[end + 1..]);
-    }
-    if let Some(b'm') = line.trim_ascii_end().last() {
-        line = &line[..memchr(ESCAPE, line).unwrap_or(line.len())];
-    }
-    if line.first() == Some(&b'[')
-        && let Some(colon) = memchr(b':', line)
-        && let Some(stamp) = line[..colon].strip_suffix(b"]")
-    {
-        return (
-            &stamp[memrchr(b'[', stamp).map_or(0, |at| at + 1)..],
-            line[colon + 1..].trim_ascii(),
-        );
-    }
-    (&[], line.trim_ascii())
 }
 
 #[inline]

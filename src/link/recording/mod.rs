@@ -1,6 +1,7 @@
 //! Sessions on disk: adapta's own recordings, ROS bags, and the logs of the SA-BSN's hub.
 
 mod hub_log;
+mod log_line;
 mod mcap;
 mod ros1_bag;
 mod survey;
