@@ -38,6 +38,9 @@ pub struct Experiment {
     /// What the tester plays [default: patient when simulated, sensors when live]
     #[arg(long)]
     attach: Option<Attach>,
+    /// For a live target: drive /clock as fast as the BSN keeps up
+    #[arg(long)]
+    use_sim_time: bool,
     /// Decides every session [default: 1]
     #[arg(long)]
     seed: Option<u64>,
@@ -164,7 +167,7 @@ impl Experiment {
     }
 
     fn layers(&self, scenario: &str) -> Result<Layers> {
-        let Self { duration, target, seed, attach, .. } = *self;
+        let Self { duration, target, seed, attach, use_sim_time, .. } = *self;
         let (model, config) = (self.model.clone(), self.config.clone());
         let options = Options {
             scenario: Some(scenario.into()),
@@ -172,6 +175,7 @@ impl Experiment {
             target,
             seed,
             attach,
+            use_sim_time,
             model,
             config,
             ..Options::default()
@@ -211,7 +215,7 @@ impl Experiment {
             played => played?,
         };
         let (mut judge, mut adapter) =
-            (run::judge(&session, session.link.settling()), run::adapter(&session));
+            (run::judge(&session, session.settling()), run::adapter(&session));
         let mut within = |now, observation: &Observation| {
             if now < session.duration {
                 judge.observe(now, observation)

@@ -2,7 +2,7 @@
 
 use std::{env, path::Path, process::ExitCode, thread};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{CommandFactory, Parser};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -36,6 +36,10 @@ pub fn main(role: Role) -> ExitCode {
         let attach = layers.session().attach.unwrap_or(Attach::Sensors);
         let layers = layers.set(json!({ "attach": attach }))?;
         let session = layers.session();
+        ensure!(
+            session.target != Target::Ros1 || !session.link.use_sim_time,
+            "use_sim_time: the nodes do not drive the clock of ROS 1; `adapta run` does"
+        );
         ros2::check(session)?;
         // SAFETY: no thread has been started.
         let _isolation = unsafe { Isolation::enter(&[role], &session.link, false) }?;

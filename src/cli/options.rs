@@ -74,7 +74,7 @@ pub struct Options {
     /// Do not write cases.csv
     #[arg(long)]
     pub no_cases: bool,
-    /// ROS 2: drive /clock as fast as the nodes keep up; needs adapta's own bsn node
+    /// Drive /clock as fast as the BSN keeps up
     #[arg(long)]
     pub use_sim_time: bool,
     /// ROS 1: the master [default: ROS_MASTER_URI, or else http://localhost:11311]
@@ -181,7 +181,7 @@ impl Options {
     }
 
     pub fn live_recorder(&self, layers: &Layers) -> Result<Recorder> {
-        Recorder::new(layers, layers.session().link.settling(), self.outputs(true))
+        Recorder::new(layers, layers.session().settling(), self.outputs(true))
     }
 
     fn as_layer(&self) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::{Session, Target};
 use crate::core::Time;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -29,10 +30,11 @@ pub struct LoopMessage {
     pub r#type: String,
 }
 
-impl Link {
-    /// What a judge allows a live hub. In simulated time it needs nothing.
+impl Session {
+    /// What a judge allows a live hub. adapta's own needs nothing in simulated time.
     pub fn settling(&self) -> Time {
-        if self.use_sim_time { Time::ZERO } else { self.settle }
+        let own = self.link.use_sim_time && self.target != Target::Ros1;
+        if own { Time::ZERO } else { self.link.settle }
     }
 }
 

@@ -113,9 +113,8 @@ impl Session {
             !self.mape.external || self.target.is_simulated(),
             "a program needs a simulated --target to act on"
         );
-        let foreign = matches!(self.target, Target::Bsn2 | Target::Ros1);
         ensure!(
-            !foreign || !self.link.use_sim_time,
+            self.target != Target::Bsn2 || !self.link.use_sim_time,
             "use_sim_time: {} runs in wall time",
             self.target
         );

@@ -21,6 +21,7 @@ use adapta::{
 use proptest::test_runner::{Config, RngSeed};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use signal_hook::consts::{SIGCONT, SIGSTOP};
 
 pub fn session(scenario: &str, yaml: &str) -> Session {
     Layers::default().scenario(scenario).unwrap().yaml(yaml).unwrap().session().clone()
@@ -169,6 +170,12 @@ impl Running {
     pub fn signal(&self, signal: i32) {
         let signal = Signal::from_named_raw(signal).unwrap();
         kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    pub fn pause(&self, time: Duration) {
+        self.signal(SIGSTOP);
+        thread::sleep(time);
+        self.signal(SIGCONT);
     }
 
     pub fn output(&self) -> String {

@@ -3,6 +3,7 @@
 use std::{fs, process::Command};
 
 use serde_json::Value;
+use signal_hook::consts::{SIGKILL, SIGTERM};
 
 use crate::{
     fixture::{Desk, free_port, program, source, wait_until},
@@ -56,7 +57,7 @@ fn a_killed_study_is_not_complete_and_resumes_where_it_was() {
     let resume = format!("{study} --resume --out out");
     let running = desk.start(Command::new(env!("CARGO_BIN_EXE_adapta")).args(resume.split(' ')));
     wait_until("some sessions are finished", || journalled(&desk, "out") >= 3);
-    running.signal(libc::SIGKILL);
+    running.signal(SIGKILL);
     running.wait();
     assert!(!desk.path("out/summary.json").exists());
 
@@ -122,7 +123,7 @@ fn a_study_that_is_killed_stops_its_bsns() {
     let running = desk.start(&mut study);
     let started = || fs::read_to_string(desk.path("started")).unwrap_or_default();
     wait_until("two BSNs have started", || started().matches('\n').count() == 2);
-    running.signal(libc::SIGKILL);
+    running.signal(SIGKILL);
     let started = started();
     let (ids, masters): (Vec<_>, Vec<_>) =
         started.lines().filter_map(|it| it.split_once(' ')).unzip();
@@ -166,7 +167,7 @@ fn a_job_array_on_slurm_gives_the_whole_study() {
     desk.adapta(&format!("{STUDY} --out whole")).exits(0);
     assert_eq!(results(&desk, "out/study"), results(&desk, "whole"));
     for daemon in daemons {
-        daemon.signal(libc::SIGTERM);
+        daemon.signal(SIGTERM);
         daemon.wait();
     }
 }

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+import time
 
 import genpy.dynamic
 import rospy
@@ -55,16 +56,24 @@ def hub():
     def take(reading):
         heard.append(reading)
         setattr(outcome, f"{SENSORS[reading.type][0]}_risk", reading.risk)
+        if "reactive" in sys.argv:
+            tick(None)
 
     def tick(_):
         risks = {name: getattr(outcome, name) for name in numbers if name.endswith("risk")}
         status = float("nan") if "nan" in sys.argv else max(risks.values())
+        while "endless" in sys.argv and len(heard) > 12:
+            pass
         if heard and not ("stall" in sys.argv and len(heard) > 12):
             publisher.publish(Outcome(patient_status=status, **risks))
 
     for kind in SENSORS:
         rospy.Subscriber(f"/{kind}_data", Reading, take)
-    rospy.Timer(rospy.Duration(0.1), tick)
+    while "wall-timer" in sys.argv:
+        time.sleep(1)
+        tick(None)
+    if "reactive" not in sys.argv:
+        rospy.Timer(rospy.Duration(0.1), tick)
 
 
 def sensors():
@@ -86,7 +95,11 @@ def sensors():
         rospy.sleep(0.1)
 
 
+if "sim-time" in sys.argv:
+    rospy.set_param("/use_sim_time", True)
 rospy.init_node("bsn")
+if "sim-time" in sys.argv:
+    rospy.sleep(3)
 hub()
 if "sensors" in sys.argv:
     sensors()

@@ -1,174 +1,100 @@
-//! The thread that speaks ROS 1.
+//! The thread that deals with the master: it joins the graph, keeps an eye on it, and leaves.
 
 use std::{
-    collections::HashMap,
-    net::Ipv4Addr,
-    sync::{OnceLock, mpsc},
+    sync::{Arc, mpsc},
+    thread,
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
-use roslibrust_common::RosMessageType;
-use roslibrust_ros1::NodeHandle;
-use serde_json::{Value, json};
-use tokio::sync::mpsc::UnboundedReceiver;
+use anyhow::{Result, ensure};
 
-use super::{
-    News, Wiring,
-    graph::Graph,
-    loopback,
-    master::Master,
-    messages::{
-        AdaptationCommand, Event, PatientData, Request, Response, SensorData, Status, Strategy,
-        TargetSystemData,
-    },
-};
-use crate::{
-    config::Attach,
-    link::wire::{codec::Topic, loop_text::LoopTopic},
-};
+use super::{News, Wiring, graph::Graph, node::Node};
+use crate::config::Attach;
 
-pub const QUEUE: usize = 10_000;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
+/// The same, while the session waits for the BSN.
+const HURRIED: Duration = Duration::from_millis(50);
+/// How long leaving may take, since a master can hang.
+const FAREWELL: Duration = Duration::from_secs(2);
 
+/// The node is in the graph for as long as this lives.
 pub struct Client {
-    pub master: Master,
-    pub wiring: Wiring,
-    pub address: Ipv4Addr,
-    pub news: mpsc::SyncSender<News>,
+    stay: Option<mpsc::Sender<()>>,
+    left: mpsc::Receiver<()>,
 }
 
 impl Client {
-    /// Runs until nothing more can come to publish.
-    pub fn run(self, outgoing: UnboundedReceiver<(Topic, Value)>) {
-        loopback::listen_only_on(self.address);
-        MismatchLog::install(self.news.clone());
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        if let Err(error) =
-            runtime.map_err(Into::into).and_then(|it| it.block_on(self.serve(outgoing)))
-        {
-            _ = self.news.send(News::Graph(Err(error)));
-        }
-    }
-
-    async fn serve(&self, mut outgoing: UnboundedReceiver<(Topic, Value)>) -> Result<()> {
-        let Self { master, wiring, news, .. } = self;
-        while master.state().is_err() {
-            if outgoing.is_closed() {
-                return Ok(());
-            }
-            tokio::time::sleep(LOOK_EVERY / 5).await;
-        }
-        let node = NodeHandle::new(&master.uri, &master.caller).await?;
-        let _service = match wiring.attach {
-            Attach::Patient => Some(self.be_the_patient(&node).await?),
-            _ => None,
-        };
-        let (mut sensors, mut events) = (HashMap::new(), None);
-        for (topic, name) in &wiring.topics {
-            match (topic, wiring.attach) {
-                (Topic::Reading(_), Attach::Sensors) => {
-                    sensors.insert(*topic, node.advertise::<SensorData>(name, QUEUE, false).await?);
-                }
-                (Topic::Reading(_), _) => self.subscribe::<SensorData>(&node, *topic, name).await?,
-                (Topic::Outcome, _) => {
-                    self.subscribe::<TargetSystemData>(&node, *topic, name).await?
-                }
-                (Topic::Loop(LoopTopic::Status), _) => {
-                    self.subscribe::<Status>(&node, *topic, name).await?
-                }
-                (Topic::Loop(LoopTopic::Strategy), _) => {
-                    self.subscribe::<Strategy>(&node, *topic, name).await?
-                }
-                (Topic::Loop(LoopTopic::Command), _) => {
-                    self.subscribe::<AdaptationCommand>(&node, *topic, name).await?
-                }
-                (Topic::Event, attach) => {
-                    self.subscribe::<Event>(&node, *topic, name).await?;
-                    if attach == Attach::Sensors {
-                        events = Some(node.advertise::<Event>(name, QUEUE, false).await?);
-                    }
+    pub fn start(node: Arc<Node>, wiring: Wiring) -> Self {
+        let ((stay, stays), (running, left)) = (mpsc::channel(), mpsc::channel::<()>());
+        thread::spawn(move || {
+            let wait = |time| stays.recv_timeout(time) == Err(mpsc::RecvTimeoutError::Timeout);
+            while node.master.state().is_err() {
+                if !wait(HURRIED) {
+                    return;
                 }
             }
-        }
-
-        let (master, wiring, news) = (master.clone(), wiring.clone(), news.clone());
-        std::thread::spawn(move || {
-            let mut graph = Graph::default();
-            while news.send(News::Graph(graph.lacks(&master, &wiring))).is_ok() {
-                std::thread::sleep(LOOK_EVERY);
+            if let Err(error) = join(&node, &wiring).and_then(|()| watch(&node, &wiring, wait)) {
+                node.tell(News::Graph(Err(error)));
             }
+            _ = leave(&node, &wiring);
+            drop(running);
         });
-        while let Some((topic, message)) = outgoing.recv().await {
-            match (sensors.get(&topic), &events) {
-                (Some(sensor), _) => sensor.publish(&serde_json::from_value(message)?).await?,
-                (None, Some(events)) => events.publish(&serde_json::from_value(message)?).await?,
-                (None, None) => {}
-            }
-        }
-        Ok(())
+        Self { stay: Some(stay), left }
     }
+}
 
-    async fn be_the_patient(&self, node: &NodeHandle) -> Result<roslibrust_ros1::ServiceServer> {
-        let Wiring { service, parameters, .. } = &self.wiring;
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.stay = None;
+        _ = self.left.recv_timeout(FAREWELL);
+    }
+}
+
+fn join(node: &Node, wiring: &Wiring) -> Result<()> {
+    let Node { master, uri, .. } = node;
+    if wiring.attach == Attach::Patient {
+        let Wiring { service, parameters, .. } = wiring;
         ensure!(
-            !self.master.is_served(service)?,
+            !master.is_served(service)?,
             "another patient serves {service}; stop it, or attach with `listen`"
         );
-        parameters.iter().try_for_each(|(name, value)| self.master.set_default(name, value))?;
-        let news = self.news.clone();
-        let answer = move |request: Request| {
-            let (reply, replied) = mpsc::channel();
-            _ = news.send(News::Call(request.vital_sign, reply));
-            Ok(Response { data: replied.recv().context("the patient gives no value")? })
-        };
-        Ok(node.advertise_service::<PatientData, _>(service, answer).await?)
+        parameters.iter().try_for_each(|(name, value)| master.set_default(name, value))?;
+        master.tell("registerService", &[service, &service_uri(node), uri])?;
     }
-
-    async fn subscribe<T: RosMessageType>(
-        &self,
-        node: &NodeHandle,
-        topic: Topic,
-        name: &str,
-    ) -> Result<()> {
-        let (mut subscriber, news, name) =
-            (node.subscribe::<T>(name, QUEUE).await?, self.news.clone(), name.to_owned());
-        tokio::spawn(async move {
-            while let Some(message) = subscriber.next().await {
-                _ = news.send(match message {
-                    Ok(message) => News::Message(topic, json!(message)),
-                    Err(error) => News::Graph(Err(anyhow!("cannot follow {name}: {error}"))),
-                });
-            }
-        });
-        Ok(())
+    for (topic, r#type) in node.subscriptions() {
+        master.tell("registerSubscriber", &[topic, r#type, uri])?;
     }
+    for (topic, r#type) in node.publications() {
+        master.tell("registerPublisher", &[topic, r#type, uri])?;
+    }
+    Ok(())
 }
 
-/// roslibrust turns away a subscriber of another type, and tells only its log.
-struct MismatchLog(mpsc::SyncSender<News>);
-
-impl MismatchLog {
-    fn install(news: mpsc::SyncSender<News>) {
-        static LOG: OnceLock<MismatchLog> = OnceLock::new();
-        _ = log::set_logger(LOG.get_or_init(|| Self(news)));
-        log::set_max_level(log::LevelFilter::Warn);
-    }
-}
-
-impl log::Log for MismatchLog {
-    fn enabled(&self, _: &log::Metadata) -> bool {
-        true
-    }
-
-    fn log(&self, record: &log::Record) {
-        let message = record.args().to_string();
-        if message.contains("subscribe request") && message.contains("md5sums do not match") {
-            _ = self
-                .0
-                .send(News::Graph(Err(anyhow!("the BSN has another message type. {message}"))));
+fn watch(node: &Arc<Node>, wiring: &Wiring, wait: impl Fn(Duration) -> bool) -> Result<()> {
+    let mut graph = Graph::new(node, wiring);
+    loop {
+        let sight = graph.look()?;
+        let pause = if sight.lack.is_some() { HURRIED } else { LOOK_EVERY };
+        if !(node.tell(News::Graph(Ok(sight))) && wait(pause)) {
+            return Ok(());
         }
     }
+}
 
-    fn flush(&self) {}
+fn leave(node: &Node, wiring: &Wiring) -> Result<()> {
+    let Node { master, uri, .. } = node;
+    if wiring.attach == Attach::Patient {
+        master.tell("unregisterService", &[&wiring.service, &service_uri(node)])?;
+    }
+    for (topic, _) in node.subscriptions() {
+        master.tell("unregisterSubscriber", &[topic, uri])?;
+    }
+    for (topic, _) in node.publications() {
+        master.tell("unregisterPublisher", &[topic, uri])?;
+    }
+    Ok(())
+}
+
+fn service_uri(node: &Node) -> String {
+    format!("rosrpc://{}:{}", node.host, node.port)
 }

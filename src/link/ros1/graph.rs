@@ -1,94 +1,161 @@
-//! Checks that the BSN is there, once, and speaks the SA-BSN's types.
+//! Checks that the BSN is there, once, connected, and on the tester's clock.
 
-use std::collections::HashSet;
+use std::{collections::HashMap, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::process::Pid;
 
-use super::{
-    Wiring,
-    master::{Master, Registrations},
-    messages::type_of,
-};
+use super::{CLOCK, Wiring, master::Registrations, node::Node};
 use crate::{config::Attach, link::wire::codec::Topic};
 
-#[derive(Default)]
-pub struct Graph {
+pub struct Graph<'a> {
+    node: &'a Arc<Node>,
+    wiring: &'a Wiring,
     /// The hub's URI, once the BSN was complete.
     hub: Option<String>,
-    /// The nodes and topics whose types are known to fit.
-    checked: HashSet<(String, Topic)>,
+    /// By URI. None is a process that the tester cannot see.
+    processes: HashMap<String, Option<Pid>>,
 }
 
-impl Graph {
-    /// What must still appear. Fails if the BSN is no longer the one that was complete.
-    pub fn lacks(&mut self, master: &Master, wiring: &Wiring) -> Result<Option<String>> {
-        let gone = || format!("the ROS master at {} went away", master.uri);
-        let (publishers, subscribers) = master.state().ok().with_context(gone)?;
-        let living = |registrations: &Registrations,
-                      topic: &str|
-         -> Result<Vec<(String, String)>> {
-            let nodes =
-                registrations.iter().filter(|(name, _)| name == topic).flat_map(|(_, nodes)| nodes);
-            let others = nodes.filter(|&node| *node != master.caller);
-            let found = others.map(|node| {
-                Ok(master.living_node(node).ok().with_context(gone)?.map(|uri| (node.clone(), uri)))
-            });
-            found.filter_map(Result::transpose).collect()
-        };
+/// What one look at the graph shows.
+#[derive(Default)]
+pub struct Sight {
+    /// What must still appear.
+    pub lack: Option<String>,
+    /// In simulated time, those that the clock must wait for.
+    pub processes: Vec<Pid>,
+}
 
-        let (mut hubs, mut outcomes, mut lack) = (Vec::new(), "", None);
+/// Another node that is alive.
+#[derive(Clone, PartialEq)]
+struct Peer {
+    name: String,
+    uri: String,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(node: &'a Arc<Node>, wiring: &'a Wiring) -> Self {
+        Self { node, wiring, hub: None, processes: HashMap::new() }
+    }
+
+    /// Fails if the BSN is no longer the one that was complete.
+    pub fn look(&mut self) -> Result<Sight> {
+        let (node, wiring) = (self.node, self.wiring);
+        let (publishers, subscribers) = node.master.state().ok().with_context(|| self.gone())?;
+        let (mut hubs, mut outcomes, mut senders, mut lack) = (Vec::new(), "", Vec::new(), None);
         for (topic, name) in &wiring.topics {
-            let nodes = living(&publishers, name)?;
-            for (node, uri) in &nodes {
-                self.check_type(master, (node, uri), *topic, name)?;
-            }
+            let peers = self.living(&publishers, name)?;
+            peers.iter().for_each(|peer| node.follow(name, &peer.uri));
             match *topic {
-                Topic::Outcome => (hubs, outcomes) = (nodes, name),
+                Topic::Outcome => (hubs, outcomes) = (peers, name),
                 Topic::Reading(sensor) if wiring.attach == Attach::Sensors => {
-                    if let Some((node, _)) = nodes.first() {
-                        bail!("{node} also publishes on {name}; stop it, or attach as the patient");
+                    if let Some(Peer { name: other, .. }) = peers.first() {
+                        bail!(
+                            "{other} also publishes on {name}; stop it, or attach as the patient"
+                        );
                     }
-                    if self.hub.is_none()
-                        && wiring.enabled.contains(sensor)
-                        && living(&subscribers, name)?.is_empty()
-                    {
-                        lack = Some(format!("a hub that subscribes to {name}"));
+                    if self.hub.is_none() && wiring.enabled.contains(sensor) {
+                        let peers = self.living(&subscribers, name)?;
+                        if peers.is_empty() || !peers.iter().all(|it| node.reaches(name, &it.name))
+                        {
+                            lack = Some(format!("a hub that subscribes to {name}"));
+                        }
                     }
                 }
+                Topic::Reading(_) => senders.extend(peers),
                 _ => {}
             }
         }
         ensure!(hubs.len() <= 1, "a second hub publishes on {outcomes}");
-        match (hubs.pop().map(|(_, uri)| uri), &self.hub) {
-            (None, None) => return Ok(Some(format!("a BSN that publishes on {outcomes}"))),
+        let hub = hubs.pop();
+        match (&hub, &self.hub) {
+            (None, None) => lack = Some(format!("a BSN that publishes on {outcomes}")),
             (None, Some(_)) => bail!("the BSN vanished: nothing publishes on {outcomes} any more"),
             (Some(now), Some(before)) => {
-                ensure!(now == *before, "the BSN restarted: {outcomes} has a new publisher")
+                ensure!(now.uri == *before, "the BSN restarted: {outcomes} has a new publisher")
             }
-            (found, None) => self.hub = found.filter(|_| lack.is_none()),
+            (Some(hub), None) if !node.hears(outcomes) => {
+                lack = Some(format!("a connection to {}", hub.name));
+            }
+            (Some(_), None) => {}
         }
-        Ok(lack)
+
+        senders.extend(hub.clone());
+        let followers = self.living(&subscribers, CLOCK)?;
+        let mut sight = Sight::default();
+        if wiring.simulated {
+            if let Some(Peer { name, .. }) = self.living(&publishers, CLOCK)?.first() {
+                bail!("{name} also publishes on {CLOCK}; stop it");
+            }
+            sight = self.in_simulated_time(&senders, &followers)?;
+        } else {
+            self.in_wall_time(hub.as_ref(), &followers)?;
+        }
+        sight.lack = lack.or(sight.lack);
+        self.hub = self.hub.take().or(hub.filter(|_| sight.lack.is_none()).map(|it| it.uri));
+        Ok(sight)
     }
 
-    fn check_type(
-        &mut self,
-        master: &Master,
-        (node, uri): (&str, &str),
-        topic: Topic,
-        name: &str,
-    ) -> Result<()> {
-        if self.checked.contains(&(uri.into(), topic)) {
-            return Ok(());
+    /// A node subscribes to the clock before it does anything else.
+    fn in_simulated_time(&mut self, senders: &[Peer], followers: &[Peer]) -> Result<Sight> {
+        for sender @ Peer { name, uri } in senders {
+            ensure!(
+                followers.contains(sender),
+                "{name} ignores {CLOCK}; run `rosparam set /use_sim_time true` before it starts, \
+                 or leave out --use-sim-time"
+            );
+            match self.process(uri) {
+                Ok(process) => ensure!(
+                    process.is_some(),
+                    "simulated time must see the process of {name}; run adapta on its machine, \
+                     in its container and as its user"
+                ),
+                Err(_) => {
+                    return Ok(Sight { lack: Some(format!("{name} to answer")), ..<_>::default() });
+                }
+            }
         }
-        // A node that is too busy to answer is asked again next time.
-        let Ok((r#type, md5)) = master.published_type(uri, name) else { return Ok(()) };
-        let (expected, expected_md5) = type_of(topic);
-        ensure!(
-            md5 == expected_md5,
-            "{node} publishes {type} with md5 {md5} on {name}, \
-             where the SA-BSN has {expected} with md5 {expected_md5}"
-        );
-        self.checked.insert((uri.into(), topic));
-        Ok(())
+        let node = self.node;
+        let unreached = followers.iter().find(|it| !node.reaches(CLOCK, &it.name));
+        let uris = followers.iter().map(|it| &it.uri).chain([&node.master.uri]);
+        Ok(Sight {
+            lack: unreached.map(|it| format!("{} to connect to {CLOCK}", it.name)),
+            processes: uris.filter_map(|uri| self.process(uri).ok()?).collect(),
+        })
+    }
+
+    /// A hub that waits for a clock may never get as far as publishing.
+    fn in_wall_time(&self, hub: Option<&Peer>, followers: &[Peer]) -> Result<()> {
+        let follower = match hub {
+            Some(hub) => Some(hub).filter(|it| followers.contains(it)),
+            None => followers.first().filter(|_| self.node.master.is_true("/use_sim_time")),
+        };
+        follower.map_or(Ok(()), |Peer { name, .. }| {
+            bail!(
+                "{name} runs in simulated time, and the tester does not; give --use-sim-time, or \
+                 run `rosparam set /use_sim_time false` before it starts"
+            )
+        })
+    }
+
+    fn process(&mut self, uri: &str) -> Result<Option<Pid>> {
+        if !self.processes.contains_key(uri) {
+            self.processes.insert(uri.into(), self.node.master.process(uri)?);
+        }
+        Ok(self.processes[uri])
+    }
+
+    fn living(&self, registrations: &Registrations, topic: &str) -> Result<Vec<Peer>> {
+        let master = &self.node.master;
+        let names = registrations.iter().filter(|(name, _)| name == topic).flat_map(|(_, it)| it);
+        let found = names.filter(|&name| *name != master.caller).map(|name| {
+            let uri = master.living_node(name).ok().with_context(|| self.gone())?;
+            Ok(uri.map(|uri| Peer { name: name.clone(), uri }))
+        });
+        found.filter_map(Result::transpose).collect()
+    }
+
+    fn gone(&self) -> String {
+        format!("the ROS master at {} went away", self.node.master.uri)
     }
 }

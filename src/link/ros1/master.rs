@@ -1,23 +1,17 @@
-//! Asks the master and other nodes what roslibrust does not: parameters, liveness and types.
+//! Calls to the master, and to other nodes.
 
-use std::{
-    io::Write,
-    net::{TcpStream, ToSocketAddrs},
-    time::Duration,
-};
+use std::fs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use rustix::process::Pid;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_xmlrpc::Value;
 
-use crate::link::wire::fields::{Fields, block, read_block};
-
-const TIMEOUT: Duration = Duration::from_secs(5);
+use super::tcpros::{TIMEOUT, connect};
 
 /// Topics, each with the names of its nodes.
 pub type Registrations = Vec<(String, Vec<String>)>;
 
-#[derive(Clone)]
 pub struct Master {
     pub uri: String,
     /// The tester's own node.
@@ -46,6 +40,12 @@ impl Master {
         Ok(serde_xmlrpc::response_from_str::<(i32, String, T)>(&response)?.2)
     }
 
+    /// Calls the master, whose answer does not matter.
+    pub fn tell(&self, method: &str, arguments: &[&str]) -> Result<()> {
+        let arguments = arguments.iter().map(|&it| it.into()).collect();
+        self.call::<IgnoredAny>(&self.uri, method, arguments).map(drop)
+    }
+
     /// The publishers and the subscribers.
     pub fn state(&self) -> Result<(Registrations, Registrations)> {
         let (publishers, subscribers, _): (_, _, Registrations) =
@@ -56,7 +56,7 @@ impl Master {
     /// Leaves a parameter that someone has set alone.
     pub fn set_default(&self, name: &str, value: &str) -> Result<()> {
         if !self.call::<bool>(&self.uri, "hasParam", vec![name.into()])? {
-            self.call::<IgnoredAny>(&self.uri, "setParam", vec![name.into(), value.into()])?;
+            self.tell("setParam", &[name, value])?;
         }
         Ok(())
     }
@@ -77,35 +77,38 @@ impl Master {
         }
     }
 
-    /// The name and the md5 sum of the type that a node publishes.
-    pub fn published_type(&self, node: &str, topic: &str) -> Result<(String, String)> {
+    pub fn is_true(&self, parameter: &str) -> bool {
+        self.call(&self.uri, "getParam", vec![parameter.into()]).unwrap_or(false)
+    }
+
+    /// The host and the port at which a node offers a topic.
+    pub fn request_topic(&self, node: &str, topic: &str) -> Result<(String, u16)> {
         let protocols = Value::Array(vec![Value::Array(vec!["TCPROS".into()])]);
         let (_, host, port): (String, String, i32) =
             self.call(node, "requestTopic", vec![topic.into(), protocols])?;
-        let mut stream = connect(&format!("{host}:{port}"))?;
-        let fields = [
-            format!("callerid={}_probe", self.caller),
-            format!("topic={topic}"),
-            "md5sum=*".into(),
-            "type=*".into(),
-        ];
-        stream.write_all(&block(&fields.map(|field| block(field.as_bytes())).concat()))?;
-        let header = read_block(&mut stream)?;
-        let header = Fields::parse(&header)?;
-        Ok((header.text("type")?.into(), header.text("md5sum")?.into()))
+        Ok((host, port.try_into()?))
+    }
+
+    /// The process of a node or of the master, if this one can see it. The id that a node gives
+    /// may be from another machine or container, so that process must also hold the node's port.
+    pub fn process(&self, uri: &str) -> Result<Option<Pid>> {
+        let id: i32 = self.call(uri, "getPid", vec![])?;
+        let port: u16 = authority(uri).rsplit(':').next().unwrap_or_default().parse()?;
+        let tables = ["tcp", "tcp6"].map(|it| fs::read_to_string(format!("/proc/{id}/net/{it}")));
+        let rows = tables.iter().flatten().flat_map(|table| table.lines());
+        let sockets: Vec<_> = rows
+            .map(|row| row.split_whitespace().collect::<Vec<_>>())
+            .filter(|row| row.len() > 9 && row[1].ends_with(&format!(":{port:04X}")))
+            .map(|row| format!("socket:[{}]", row[9]))
+            .collect();
+        let files = fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
+        let mut files = files.filter_map(|it| fs::read_link(it.path()).ok());
+        let holds = files.any(|file| sockets.iter().any(|it| file.as_os_str() == it.as_str()));
+        Ok(holds.then(|| Pid::from_raw(id)).flatten())
     }
 }
 
 /// The `host:port` of a URI.
 pub fn authority(uri: &str) -> &str {
     uri.split_once("://").map_or(uri, |(_, rest)| rest).trim_end_matches('/')
-}
-
-fn connect(authority: &str) -> Result<TcpStream> {
-    let mut addresses = authority.to_socket_addrs()?;
-    let stream = addresses
-        .find_map(|it| TcpStream::connect_timeout(&it, TIMEOUT).ok())
-        .context("nothing listens")?;
-    stream.set_read_timeout(Some(TIMEOUT))?;
-    Ok(stream)
 }

@@ -1,25 +1,33 @@
 //! The real SA-BSN, spoken to in ROS 1 with no ROS installed.
 
+mod api;
 mod client;
+mod clock;
+mod followers;
 mod graph;
-mod loopback;
 mod master;
 mod messages;
+mod node;
+mod tcpros;
 pub mod tester;
 
 use std::{
     collections::HashSet,
-    env,
+    env, fs,
     net::{Ipv4Addr, ToSocketAddrs, UdpSocket},
-    sync::mpsc,
-    thread,
+    sync::{Arc, mpsc},
     time::Duration,
 };
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use self::{client::Client, master::Master};
+use self::{
+    client::Client,
+    graph::Sight,
+    messages::{Type, type_of},
+    node::Node,
+};
 use super::claim::Claim;
 use crate::{
     config::{Attach, Session},
@@ -32,10 +40,16 @@ use crate::{
     sim::sa_bsn::risk::RealRisk,
 };
 
+const CLOCK: &str = "/clock";
+/// How many messages may wait for the tester before their senders have to.
+const QUEUE: usize = 10_000;
+
 /// Which master a session uses, and how far its node can be reached.
 pub struct Address {
     master: String,
     listen_on: Ipv4Addr,
+    /// The name that other nodes are given for this machine.
+    host: String,
     _claim: Claim,
 }
 
@@ -61,12 +75,16 @@ impl Address {
         // SAFETY: the caller runs no other thread.
         unsafe {
             env::set_var("ROS_MASTER_URI", &master);
-            env::set_var("NO_PROXY", "*");
             if confined {
                 env::remove_var("ROS_HOSTNAME");
                 env::set_var("ROS_IP", Ipv4Addr::LOCALHOST.to_string());
             }
         }
+        let variable = |name| env::var(name).ok().filter(|it| !it.is_empty());
+        let host = match variable("ROS_HOSTNAME").or_else(|| variable("ROS_IP")) {
+            Some(host) => host,
+            None => fs::read_to_string("/proc/sys/kernel/hostname")?.trim().into(),
+        };
         // Any number of testers can listen.
         let place = if local { found.port().to_string() } else { found.to_string() };
         let role = if session.attach() == Attach::Listen { std::process::id() } else { 0 };
@@ -75,6 +93,7 @@ impl Address {
         ))?;
         Ok(Self {
             master,
+            host,
             listen_on: if confined { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED },
             _claim,
         })
@@ -82,9 +101,10 @@ impl Address {
 }
 
 /// What the client's thread needs to know of a session.
-#[derive(Clone)]
 struct Wiring {
     attach: Attach,
+    /// Whether the tester drives the clock.
+    simulated: bool,
     enabled: SensorSet,
     topics: Vec<(Topic, String)>,
     service: String,
@@ -92,11 +112,28 @@ struct Wiring {
     parameters: Vec<(String, String)>,
 }
 
+impl Wiring {
+    fn publications(&self) -> impl Iterator<Item = (&str, &'static Type)> {
+        let own = self.topics.iter().filter(|(topic, _)| {
+            self.attach == Attach::Sensors && matches!(topic, Topic::Reading(_) | Topic::Event)
+        });
+        let clock = self.simulated.then(|| (CLOCK, &*messages::CLOCK));
+        own.map(|(topic, name)| (name.as_str(), type_of(*topic))).chain(clock)
+    }
+
+    fn subscriptions(&self) -> impl Iterator<Item = (&str, Topic)> {
+        let foreign = self.topics.iter().filter(|(topic, _)| {
+            self.attach != Attach::Sensors || !matches!(topic, Topic::Reading(_))
+        });
+        foreign.map(|(topic, name)| (name.as_str(), *topic))
+    }
+}
+
 enum News {
     Message(Topic, Value),
     Call(String, mpsc::Sender<f64>),
-    /// What the BSN still lacks, or what is wrong with it.
-    Graph(Result<Option<String>>),
+    /// How the BSN stands, or what is wrong with it.
+    Graph(Result<Sight>),
 }
 
 pub enum Incoming {
@@ -111,23 +148,16 @@ pub struct Link {
     pub received: Ledger,
     sent: Ledger,
     attach: Attach,
-    lack: Option<String>,
+    sight: Sight,
     answered: bool,
     /// The keys of the vitals whose calls are to fail.
     failing: HashSet<String>,
+    /// How many calls have come.
+    calls: u64,
+    node: Arc<Node>,
     news: mpsc::Receiver<News>,
-    outgoing: tokio::sync::mpsc::UnboundedSender<(Topic, Value)>,
-    /// Declared last, so that it is dropped after the channels whose end stops the thread.
-    _client: Leaving,
-}
-
-/// Gives the client a moment to unregister, which a master that hangs could make last.
-struct Leaving(mpsc::Receiver<()>);
-
-impl Drop for Leaving {
-    fn drop(&mut self) {
-        _ = self.0.recv_timeout(Duration::from_secs(2));
-    }
+    /// Declared last, so that no thread still waits for room in `news` when it leaves the graph.
+    _client: Client,
 }
 
 impl Link {
@@ -141,6 +171,7 @@ impl Link {
         });
         let wiring = Wiring {
             attach: session.attach(),
+            simulated: session.link.use_sim_time,
             enabled: SensorSet::enabled(&session.vitals),
             topics: codec
                 .topics()
@@ -150,29 +181,22 @@ impl Link {
             service: session.link.service.name.clone(),
             parameters: parameters.collect(),
         };
-        let master = Master {
-            uri: address.master.clone(),
-            caller: format!("/adapta_{}", std::process::id()),
-        };
-        let ((report, news), (running, left)) =
-            (mpsc::sync_channel(client::QUEUE), mpsc::channel());
-        let (outgoing, to_publish) = tokio::sync::mpsc::unbounded_channel();
-        let client = Client { master, wiring, address: address.listen_on, news: report };
-        thread::spawn(move || {
-            client.run(to_publish);
-            drop(running);
-        });
+        let (report, news) = mpsc::sync_channel(QUEUE);
+        let node = Node::start(address, &wiring, report)
+            .context(CouldNotTest("cannot start a ROS 1 node".into()))?;
+        let lack = Some(format!("a ROS master at {}", address.master));
         Ok(Self {
             codec,
             received: Ledger::default(),
             sent: Ledger::default(),
             attach: session.attach(),
-            lack: Some(format!("a ROS master at {}", address.master)),
+            sight: Sight { lack, ..Sight::default() },
             answered: false,
             failing: HashSet::new(),
             news,
-            outgoing,
-            _client: Leaving(left),
+            calls: 0,
+            _client: Client::start(node.clone(), wiring),
+            node,
         })
     }
 
@@ -180,22 +204,34 @@ impl Link {
     /// minute to come up, and their first outcome shows that they have.
     pub fn lacks(&self) -> Option<String> {
         let starting = self.attach != Attach::Sensors && !self.answered;
-        self.lack.clone().or(starting.then(|| "the hub's first outcome".into()))
+        self.sight.lack.clone().or(starting.then(|| "the hub's first outcome".into()))
     }
 
-    /// The next thing that happens within the time, if it concerns the tester.
-    pub fn receive(&mut self, timeout: Duration) -> Result<Option<Incoming>> {
-        let (topic, message) = match self.news.recv_timeout(timeout) {
-            Ok(News::Message(topic, message)) => (topic, message),
-            // With no reply, the service reports a failure.
-            Ok(News::Call(key, _)) if self.failing.contains(&key) => return Ok(None),
-            Ok(News::Call(key, reply)) => return Ok(Some(Incoming::Call(key, reply))),
-            Ok(News::Graph(lack)) => {
-                self.lack = lack?;
-                return Ok(None);
+    /// The next thing that concerns the tester. None if nothing does for now: either the time is
+    /// up, or something else came.
+    pub fn receive(&mut self, mut timeout: Duration) -> Result<Option<Incoming>> {
+        for _ in 0..QUEUE {
+            let Ok(news) = self.news.recv_timeout(std::mem::take(&mut timeout)) else { break };
+            match news {
+                News::Graph(sight) => self.sight = sight?,
+                News::Call(key, reply) => {
+                    self.calls += 1;
+                    // With no reply, the service reports a failure.
+                    if !self.failing.contains(&key) {
+                        return Ok(Some(Incoming::Call(key, reply)));
+                    }
+                }
+                News::Message(topic, message) => {
+                    if let Some(observation) = self.decode(topic, &message)? {
+                        return Ok(Some(Incoming::Observation(observation)));
+                    }
+                }
             }
-            Err(_) => return Ok(None),
-        };
+        }
+        Ok(None)
+    }
+
+    fn decode(&mut self, topic: Topic, message: &Value) -> Result<Option<Observation>> {
         // The SA-BSN does not number its events, or its loop's messages.
         if matches!(topic, Topic::Reading(_) | Topic::Outcome) {
             self.received.receive(
@@ -208,11 +244,12 @@ impl Link {
             self.attach == Attach::Sensors
                 && matches!(it, Observation::Switch { component: Component::Sensor(_), .. })
         };
-        Ok(self.codec.decode(topic, &message)?.filter(|it| !echo(it)).map(Incoming::Observation))
+        Ok(self.codec.decode(topic, message)?.filter(|it| !echo(it)))
     }
 
     /// Publishes what the tester's own sensors say, and follows the faults that it injects.
-    pub fn publish(&mut self, observation: &Observation) {
+    /// Returns whether there was a message.
+    pub fn publish(&mut self, observation: &Observation) -> Result<bool> {
         if let Observation::Fault {
             component: Component::Sensor(sensor),
             fault: Fault::CallFails,
@@ -223,14 +260,9 @@ impl Link {
             _ = if active { self.failing.insert(key.into()) } else { self.failing.remove(key) };
         }
         self.codec.follow(observation);
-        if let Some((topic, mut message)) = self.codec.encode(observation) {
-            codec::put(
-                &mut message,
-                Some("header.seq"),
-                self.sent.next(self.codec.address(topic).0),
-            );
-            // If the client has failed, `receive` says why.
-            _ = self.outgoing.send((topic, message));
-        }
+        let Some((topic, mut message)) = self.codec.encode(observation) else { return Ok(false) };
+        let name = self.codec.address(topic).0;
+        codec::put(&mut message, Some("header.seq"), self.sent.next(name));
+        self.node.publish(name, &message).map(|()| true)
     }
 }

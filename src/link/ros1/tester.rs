@@ -1,10 +1,13 @@
 //! The whole tester in one thread, beside the SA-BSN.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 
-use super::{Address, Incoming, Link};
+use super::{
+    Address, Incoming, Link,
+    clock::{self, Clock},
+};
 use crate::{
     config::{Attach, Session},
     core::{Observation, Observer, Time},
@@ -22,6 +25,8 @@ use crate::{
 
 const TICK: Time = Time::from_millis(100);
 
+type Happened = Vec<(Time, Observation)>;
+
 pub fn run(
     session: &Session,
     address: &Address,
@@ -38,6 +43,7 @@ pub fn run(
     let mut tester = Tester {
         session,
         link,
+        clock: session.link.use_sim_time.then(|| Clock::new(session)),
         stage: Stage { patient, bsn: sensors },
         recorder,
         bsn,
@@ -51,6 +57,8 @@ pub fn run(
 struct Tester<'a> {
     session: &'a Session,
     link: Link,
+    /// None in wall time.
+    clock: Option<Clock>,
     stage: Stage,
     recorder: Recorder,
     bsn: &'a mut Started,
@@ -59,59 +67,53 @@ struct Tester<'a> {
 
 impl Tester<'_> {
     /// Waits for the BSN, and returns the events of its coming up.
-    fn gather(&mut self) -> Result<Vec<(Time, Observation)>> {
+    fn gather(&mut self) -> Result<Happened> {
         let (mut waiting, mut early, since) =
             (Waiting::new(self.session), Vec::new(), Instant::now());
         let mut patient = self.stage.patient.clone();
         patient.skip_to(Time::ZERO);
+        let mut listener = |link: &Link, incoming| {
+            let heard = hear(link, &patient, since.elapsed().into(), incoming);
+            early.extend(heard.filter(Observation::lasts).map(|event| (Time::ZERO, event)));
+        };
         while let Some(lack) = self.link.lacks().filter(|_| !interrupt::requested()) {
             waiting.still(&lack)?;
             self.bsn.check()?;
-            match self.link.receive(TICK.into())? {
-                Some(Incoming::Call(key, reply)) => {
-                    let sensor = self.link.codec.sensor_of_key(&key);
-                    _ = reply.send(
-                        sensor
-                            .map_or(UNKNOWN_VITAL, |it| patient.value(since.elapsed().into(), it)),
-                    );
-                }
-                Some(Incoming::Observation(event)) if event.lasts() => {
-                    early.push((Time::ZERO, event))
-                }
-                _ => {}
+            self.clock.iter_mut().try_for_each(|clock| clock.run_on(&self.link))?;
+            if let Some(incoming) = self.link.receive(clock::STARTING)? {
+                listener(&self.link, incoming);
             }
         }
+        self.clock.iter_mut().try_for_each(|clock| clock.begin(&mut self.link, &mut listener))?;
         Ok(early)
     }
 
-    fn test(&mut self, mut happened: Vec<(Time, Observation)>) -> Result<()> {
+    fn test(&mut self, mut happened: Happened) -> Result<()> {
         let (mut adapter, mut overtime) = (run::adapter(self.session), Overtime::new(self.session));
         let (started, mut pulse) = (Instant::now(), Pulse::new(self.session));
         self.recorder.start_clock();
         while !interrupt::requested()
             && !overtime.is_over(self.reached, &self.recorder.judge.watchdog)?
         {
-            let sleep = (self.stage.due() - started.elapsed().into()).min(TICK);
-            let incoming = self.link.receive(Duration::from(sleep))?;
-            let (now, heard) = (started.elapsed().into(), happened.len());
-            pulse.check()?;
-            self.stage.run_until(now, &mut happened);
-            happened[heard..].iter().for_each(|(_, own)| self.link.publish(own));
-            match incoming {
-                Some(Incoming::Call(key, reply)) => {
-                    let truth = self
-                        .link
-                        .codec
-                        .sensor_of_key(&key)
-                        .map(|it| (it, self.stage.patient.value(now, it)));
-                    _ = reply.send(truth.map_or(UNKNOWN_VITAL, |(_, value)| value));
-                    happened.extend(
-                        truth.map(|(sensor, value)| (now, Observation::Truth { sensor, value })),
-                    );
+            let (now, incoming) = match &self.clock {
+                Some(clock) => (self.reached + clock.step, None),
+                None => {
+                    let sleep = (self.stage.due() - started.elapsed().into()).min(TICK);
+                    let incoming = self.link.receive(sleep.into())?;
+                    (started.elapsed().into(), incoming)
                 }
-                Some(Incoming::Observation(observation)) => happened.push((now, observation)),
-                None => self.bsn.check()?,
+            };
+            pulse.check()?;
+            let sent = self.play_until(now, &mut happened)?;
+            let mut listener = |link: &Link, incoming| {
+                happened.extend(hear(link, &self.stage.patient, now, incoming).map(|it| (now, it)));
+            };
+            match (&mut self.clock, incoming) {
+                (Some(clock), _) => clock.advance(&mut self.link, sent, &mut listener)?,
+                (None, Some(incoming)) => listener(&self.link, incoming),
+                (None, None) => {}
             }
+            self.bsn.check()?;
             for (time, observation) in happened.drain(..) {
                 overtime.observe(time, &observation);
                 let mut tester = |now, observation: &Observation| {
@@ -124,5 +126,26 @@ impl Tester<'_> {
             self.reached = now;
         }
         Ok(())
+    }
+
+    /// Plays the patient and the tester's own sensors. Returns whether they sent anything.
+    fn play_until(&mut self, now: Time, happened: &mut Happened) -> Result<bool> {
+        let before = happened.len();
+        self.stage.run_until(now, happened);
+        happened[before..]
+            .iter()
+            .try_fold(false, |sent, (_, own)| Ok(self.link.publish(own)? | sent))
+    }
+}
+
+/// What the BSN said, or the true value with which its call was answered.
+fn hear(link: &Link, patient: &Patient, now: Time, incoming: Incoming) -> Option<Observation> {
+    match incoming {
+        Incoming::Observation(observation) => Some(observation),
+        Incoming::Call(key, reply) => {
+            let truth = link.codec.sensor_of_key(&key).map(|it| (it, patient.value(now, it)));
+            _ = reply.send(truth.map_or(UNKNOWN_VITAL, |(_, value)| value));
+            truth.map(|(sensor, value)| Observation::Truth { sensor, value })
+        }
     }
 }

@@ -65,7 +65,7 @@ pub fn run(layers: &Layers, address: &Address) -> Result<()> {
                 received
                     .iter()
                     .filter(|it| !own(it))
-                    .for_each(|observation| link.publish(observation));
+                    .try_for_each(|observation| link.publish(observation).map(drop))?;
             }
         }
         Ok(())

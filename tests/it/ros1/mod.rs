@@ -1,6 +1,10 @@
 //! The ROS 1 link, against Debian's rosmaster and nodes in rospy.
 
-use std::{fs, net::TcpStream, path::PathBuf, process::Command};
+mod clock;
+
+use std::{fs, net::TcpStream, path::PathBuf, process::Command, time::Duration};
+
+use signal_hook::consts::{SIGKILL, SIGSTOP};
 
 use crate::{
     fixture::{Desk, Running, free_port, program, source, wait_until},
@@ -18,7 +22,7 @@ impl Ros1 {
         Some(Self { python: program("ADAPTA_ROS1_PYTHON")?, port: free_port() })
     }
 
-    fn uri(&self) -> String {
+    pub fn uri(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
     }
 
@@ -32,7 +36,7 @@ impl Ros1 {
         python
     }
 
-    fn master(&self, desk: &Desk) -> Running {
+    pub fn master(&self, desk: &Desk) -> Running {
         let code = "import rosmaster; rosmaster.rosmaster_main()";
         let master = desk.start(self.python(desk).args([
             "-c",
@@ -45,13 +49,13 @@ impl Ros1 {
         master
     }
 
-    fn bsn(&self, desk: &Desk, parts: &str) -> Running {
+    pub fn bsn(&self, desk: &Desk, parts: &str) -> Running {
         desk.start(
             self.python(desk).arg(source("tests/peers/ros1_bsn.py")).args(parts.split_whitespace()),
         )
     }
 
-    fn run(&self, desk: &Desk, options: &str) -> Running {
+    pub fn run(&self, desk: &Desk, options: &str) -> Running {
         let arguments = format!("run --target ros1 --out out {options}");
         desk.start(
             Command::new(env!("CARGO_BIN_EXE_adapta"))
@@ -81,7 +85,7 @@ fn each_fault_of_the_bsn_is_named() {
         ("nan", "", 1, "off-scale"),
         ("stall", "", 1, "The hub stopped answering"),
         ("other-outcome", "", 3, "/bsn publishes messages/TargetSystemData with md5"),
-        ("other-reading", "", 3, "md5sums do not match"),
+        ("other-reading", "", 3, "/bsn expects messages/SensorData with md5"),
         ("sensors own-patient", "", 3, "/bsn also publishes on"),
         ("", "--attach listen --wait 4", 3, "in vain for the hub's first outcome"),
     ] {
@@ -96,12 +100,33 @@ fn each_fault_of_the_bsn_is_named() {
 }
 
 #[test]
+fn rosnode_describes_the_tester_and_can_stop_it() {
+    let (Some(ros), desk) = (Ros1::new(), Desk::new()) else { return };
+    let (_running, run) = ((ros.master(&desk), ros.bsn(&desk, "")), ros.run(&desk, ""));
+    desk.wait_for_a_case("out");
+    let code = "import rosnode; [name] = [n for n in rosnode.get_node_names() if 'adapta' in n]; \
+                rosnode.rosnode_info(name); rosnode.kill_nodes([name])";
+    let info = desk.start(ros.python(&desk).args(["-c", code])).wait().exits(0);
+    info.says("/ecg_data\n    * to: /bsn").says("/TargetSystemData\n    * to: /bsn");
+    run.wait().exits(3).says("shut the tester's node down");
+}
+
+#[test]
+fn a_tester_that_was_paused_does_not_blame_the_hub() {
+    let (Some(ros), desk) = (Ros1::new(), Desk::new()) else { return };
+    let (_running, run) = ((ros.master(&desk), ros.bsn(&desk, "")), ros.run(&desk, ""));
+    desk.wait_for_a_case("out");
+    run.pause(Duration::from_secs(3));
+    run.wait().exits(3).says("the tester itself was paused");
+}
+
+#[test]
 fn a_hub_or_a_master_that_goes_away_ends_the_session_with_the_results_so_far() {
     for (victim, message) in [(0, "the ROS master at http://127.0.0.1"), (1, "the BSN vanished")] {
         let (Some(ros), desk) = (Ros1::new(), Desk::new()) else { return };
         let (running, run) = ([ros.master(&desk), ros.bsn(&desk, "")], ros.run(&desk, ""));
         desk.wait_for_a_case("out");
-        running[victim].signal(libc::SIGKILL);
+        running[victim].signal(SIGKILL);
         run.wait().exits(3).says(message);
         assert!(desk.json("out/summary.json")["cases"].as_u64().unwrap() > 0);
     }
@@ -113,7 +138,7 @@ fn a_hub_that_is_replaced_is_noticed() {
     let (_master, first, run) = (ros.master(&desk), ros.bsn(&desk, ""), ros.run(&desk, ""));
     desk.wait_for_a_case("out");
     // Stopped, it keeps its port, so the tester never sees the topic without a publisher.
-    first.signal(libc::SIGSTOP);
+    first.signal(SIGSTOP);
     let _second = ros.bsn(&desk, "");
     run.wait().exits(3).says("the BSN restarted");
 }

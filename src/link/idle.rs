@@ -1,0 +1,214 @@
+//! Asks the kernel whether some processes have finished all that they were given.
+//!
+//! A message on loopback wakes its receiver before the sender's call returns, and each thread
+//! wakes the next before it sleeps. So some thread is runnable until the work is done, however
+//! long a loaded machine keeps it waiting.
+
+use std::{
+    ffi::{c_int, c_long},
+    fs::{self, File},
+    os::unix::fs::FileExt,
+    path::Path,
+    thread,
+    time::{Duration, Instant},
+};
+
+use rustix::process::{Pid, getpid};
+
+/// A thread that sleeps by the clock is in the middle of some work, unless it has done nothing
+/// else for this long.
+const LONGEST_NAP: Duration = Duration::from_secs(2);
+/// The longest that `wait` takes.
+const A_WHILE: Duration = Duration::from_millis(100);
+
+unsafe extern "C" {
+    fn clock_getcpuclockid(process: c_int, clock: &mut c_int) -> c_int;
+    fn clock_gettime(clock: c_int, time: &mut [c_long; 2]) -> c_int;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doing {
+    Nothing,
+    Work,
+    /// By a signal or a debugger.
+    Stopped,
+    /// All of them.
+    Ended,
+}
+
+#[derive(Default)]
+pub struct Processes(Vec<Process>);
+
+struct Process {
+    id: Pid,
+    /// Of its CPU time. This process has none, since it runs while it looks.
+    clock: Option<c_int>,
+    naps_are_work: bool,
+    /// The one that was last seen at work comes first.
+    threads: Vec<Thread>,
+    /// How many there were when they were listed.
+    count: usize,
+}
+
+struct Thread {
+    stat: File,
+    /// Names the kernel function in which it sleeps. The middleware's threads take no naps.
+    wchan: Option<File>,
+    napping_since: Option<Instant>,
+}
+
+impl Processes {
+    /// It leaves out those that it cannot see.
+    pub fn new(ids: impl IntoIterator<Item = Pid>) -> Self {
+        Self(ids.into_iter().filter_map(|id| Process::open(id, id != getpid())).collect())
+    }
+
+    /// For ROS 1, whose nodes wait for the clock in naps, so that a nap is no work.
+    pub fn polling(id: Pid) -> Self {
+        Self(Process::open(id, false).into_iter().collect())
+    }
+
+    /// The other threads of this process.
+    pub fn own() -> Self {
+        Self::new([getpid()])
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn cpu_time(&self) -> Duration {
+        self.0.iter().filter_map(Process::cpu_time).sum()
+    }
+
+    pub fn look(&mut self) -> Doing {
+        let before = self.cpu_time();
+        let mut all = Doing::Ended;
+        for at in 0..self.0.len() {
+            match self.0[at].look() {
+                Doing::Ended => {}
+                Doing::Nothing => all = Doing::Nothing,
+                busy => {
+                    self.0.swap(0, at);
+                    return busy;
+                }
+            }
+        }
+        // A thread that ran meanwhile may have woken one that was already looked at.
+        if self.cpu_time() == before { all } else { Doing::Work }
+    }
+
+    /// Waits a while for the work to end, and says what they are doing then.
+    pub fn wait(&mut self) -> Doing {
+        let since = Instant::now();
+        loop {
+            match self.look() {
+                Doing::Work | Doing::Stopped if since.elapsed() < A_WHILE => nap(since),
+                doing => return doing,
+            }
+        }
+    }
+}
+
+pub fn is_alive(id: Pid) -> bool {
+    let main = Thread::open(Path::new(&format!("/proc/{id}")), false).and_then(|mut it| it.look());
+    main.is_some_and(|(doing, _)| doing != Doing::Ended)
+}
+
+/// Sleeps between two looks, for longer as the wait goes on.
+pub fn nap(since: Instant) {
+    thread::sleep((since.elapsed() / 8).min(Duration::from_millis(5)) + Duration::from_micros(10));
+}
+
+impl Process {
+    fn open(id: Pid, naps_are_work: bool) -> Option<Self> {
+        let mut clock = 0;
+        // SAFETY: it only writes the number.
+        let known = unsafe { clock_getcpuclockid(id.as_raw_pid(), &mut clock) } == 0;
+        let clock = (id != getpid()).then_some(clock);
+        let mut process = Self { id, clock, naps_are_work, threads: Vec::new(), count: 0 };
+        (known && process.list_threads().is_some()).then_some(process)
+    }
+
+    fn list_threads(&mut self) -> Option<()> {
+        let this = fs::canonicalize("/proc/thread-self").ok()?;
+        let tasks = fs::read_dir(format!("/proc/{}/task", self.id)).ok()?;
+        let tasks: Vec<_> = tasks.flatten().map(|task| task.path()).collect();
+        let others = tasks.iter().filter(|task| **task != this);
+        self.threads = others.filter_map(|it| Thread::open(it, self.naps_are_work)).collect();
+        self.count = tasks.len();
+        Some(())
+    }
+
+    fn cpu_time(&self) -> Option<Duration> {
+        let mut time = [0; 2];
+        // SAFETY: a timespec is two longs.
+        let known = unsafe { clock_gettime(self.clock?, &mut time) } == 0;
+        known.then(|| Duration::new(time[0] as u64, time[1] as u32))
+    }
+
+    fn look(&mut self) -> Doing {
+        let (mut all, mut changed) = (Doing::Ended, false);
+        for at in 0..self.threads.len() {
+            let Some((doing, count)) = self.threads[at].look() else {
+                changed = true;
+                continue;
+            };
+            changed |= count != self.count;
+            match doing {
+                Doing::Ended => {}
+                Doing::Nothing => all = Doing::Nothing,
+                busy => {
+                    self.threads.swap(0, at);
+                    return busy;
+                }
+            }
+        }
+        if changed && self.list_threads().is_some() { Doing::Work } else { all }
+    }
+}
+
+impl Thread {
+    fn open(task: &Path, may_nap: bool) -> Option<Self> {
+        let may_nap = may_nap && !fs::read(task.join("comm")).ok()?.starts_with(b"dds.");
+        let wchan = may_nap.then(|| File::open(task.join("wchan")).ok()).flatten();
+        Some(Self { stat: File::open(task.join("stat")).ok()?, wchan, napping_since: None })
+    }
+
+    /// With the number of threads in its process.
+    fn look(&mut self) -> Option<(Doing, usize)> {
+        let mut buffer = [0; 512];
+        let stat = read(&self.stat, &mut buffer)?;
+        let after_name = str::from_utf8(&stat[memchr::memrchr(b')', stat)? + 1..]).ok()?;
+        let mut fields = after_name.split_ascii_whitespace();
+        let (state, count) = (fields.next()?, fields.nth(16)?.parse().ok()?);
+        let doing = match state {
+            "S" if self.naps() => Doing::Work,
+            "S" => Doing::Nothing,
+            "T" | "t" => Doing::Stopped,
+            "Z" | "X" => Doing::Ended,
+            _ => Doing::Work,
+        };
+        Some((doing, count))
+    }
+
+    fn naps(&mut self) -> bool {
+        let mut buffer = [0; 64];
+        match self.wchan.as_ref().and_then(|it| read(it, &mut buffer)) {
+            // It has just woken, or the kernel does not say.
+            None | Some(b"0") => self.napping_since.is_some_and(|it| it.elapsed() < LONGEST_NAP),
+            Some(function) if memchr::memmem::find(function, b"nanosleep").is_some() => {
+                self.napping_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_NAP
+            }
+            Some(_) => {
+                self.napping_since = None;
+                false
+            }
+        }
+    }
+}
+
+fn read<'a>(file: &File, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+    let length = file.read_at(buffer, 0).ok()?;
+    Some(&buffer[..length])
+}
