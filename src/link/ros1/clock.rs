@@ -79,13 +79,21 @@ impl Clock {
         self.tick(link, SECOND, listener)
     }
 
-    /// Moves on by a step, and returns when the BSN has caught up. If the tester has `sent`
-    /// something, the BSN gets that first.
-    pub fn advance(&mut self, link: &mut Link, sent: bool, listener: &mut Listener) -> Result<()> {
+    /// Sends what the tester's sensors said in a step, moves on by that step, and returns when the
+    /// BSN has caught up.
+    pub fn advance(
+        &mut self,
+        link: &mut Link,
+        own: &[(Time, Observation)],
+        listener: &mut Listener,
+    ) -> Result<()> {
         self.followers.renew();
         self.silence = self.silence.map(|it| it + self.step);
-        if sent {
-            self.settle(link, listener)?;
+        for (_, observation) in own {
+            // One at a time, since messages on different topics can overtake each other.
+            if link.publish(observation)? {
+                self.settle(link, listener)?;
+            }
         }
         self.tick(link, self.step, listener)?;
         let topic = link.codec.address(Topic::Outcome).0;

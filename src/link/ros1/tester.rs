@@ -104,17 +104,20 @@ impl Tester<'_> {
                 }
             };
             pulse.check()?;
-            let sent = self.play_until(now, &mut happened)?;
+            let (before, mut heard) = (happened.len(), Vec::new());
+            self.stage.run_until(now, &mut happened);
             let mut listener = |link: &Link, incoming| {
-                happened.extend(hear(link, &self.stage.patient, now, incoming).map(|it| (now, it)));
+                heard.extend(hear(link, &self.stage.patient, now, incoming).map(|it| (now, it)));
             };
-            match (&mut self.clock, incoming) {
-                (Some(clock), _) => clock.advance(&mut self.link, sent, &mut listener)?,
-                (None, Some(incoming)) => listener(&self.link, incoming),
-                (None, None) => {}
+            let own = &happened[before..];
+            if let Some(clock) = &mut self.clock {
+                clock.advance(&mut self.link, own, &mut listener)?;
+            } else {
+                own.iter().try_for_each(|(_, it)| self.link.publish(it).map(drop))?;
+                incoming.into_iter().for_each(|it| listener(&self.link, it));
             }
             self.bsn.check()?;
-            for (time, observation) in happened.drain(..) {
+            for (time, observation) in happened.drain(..).chain(heard) {
                 overtime.observe(time, &observation);
                 let mut tester = |now, observation: &Observation| {
                     self.stage.patient.follow(now, observation);
@@ -126,15 +129,6 @@ impl Tester<'_> {
             self.reached = now;
         }
         Ok(())
-    }
-
-    /// Plays the patient and the tester's own sensors. Returns whether they sent anything.
-    fn play_until(&mut self, now: Time, happened: &mut Happened) -> Result<bool> {
-        let before = happened.len();
-        self.stage.run_until(now, happened);
-        happened[before..]
-            .iter()
-            .try_fold(false, |sent, (_, own)| Ok(self.link.publish(own)? | sent))
     }
 }
 
