@@ -236,15 +236,26 @@ impl Codec {
         let Some(event) = &self.link.event else { return Ok(None) };
         let (source, content) =
             (field(message, &event.fields.source)?, field(message, &event.fields.content)?);
-        let says = |words: &[String]| words.iter().any(|word| content == word);
-        let on = says(&event.activate);
-        let component = source.as_str().and_then(|source| self.component(source));
-        let Some(component) = component.filter(|_| on || says(&event.deactivate)) else {
-            return Ok(None);
-        };
         let rate = number(message, event.fields.rate.as_deref())?.unwrap_or(0.0);
-        let news = self.switches.insert(component, on) != Some(on);
-        Ok(news.then_some(Observation::Switch { component, on, rate }))
+        let component = source.as_str().and_then(|source| self.component(source));
+        Ok(component.zip(content.as_str()).and_then(|(it, says)| self.of_event(it, says, rate)))
+    }
+
+    /// None for an event that tells the tester nothing new.
+    pub fn of_event(&mut self, component: Component, says: &str, rate: f64) -> Option<Observation> {
+        let event = self.link.event.as_ref()?;
+        let [on, off] =
+            [&event.activate, &event.deactivate].map(|it| it.iter().any(|it| it == says));
+        ((on || off) && self.switch(component, on)).then_some(Observation::Switch {
+            component,
+            on,
+            rate,
+        })
+    }
+
+    /// Notes that a component is on or off. Returns whether that is news.
+    pub fn switch(&mut self, component: Component, on: bool) -> bool {
+        self.switches.insert(component, on) != Some(on)
     }
 
     /// The fields of a reading or an outcome, with none for each that the BSN does not have.
