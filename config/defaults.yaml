@@ -251,6 +251,7 @@ link:
   allow_remote: false     # true lets made-up vitals reach other machines
   wait: 30s               # for the BSN and the other nodes to appear
   settle: 1s              # in wall time, how long the hub may lag behind an adaptation
+  step: 100ms             # in simulated time, the most that a ROS 2 hub's clock moves at once
   max_rate: 20000         # messages a second, above which a BSN is flooding and cannot be tested
   master: null            # ROS 1; null is ROS_MASTER_URI, or else http://localhost:11311
   service: { name: /getPatientData, type: adapta/srv/PatientData }

@@ -13,7 +13,10 @@ use crate::{
     config::{Attach, Layers, Target},
     exit::Exit,
     interrupt,
-    link::ros2::{self, Isolation},
+    link::ros2::{
+        self, Isolation,
+        bedside::{self, OwnBsn},
+    },
     report, run,
     sim::sa_bsn::Variant,
     text,
@@ -50,6 +53,13 @@ pub fn main(role: Role) -> ExitCode {
             interrupt::catch()?;
             return ros2::bridge::run(&layers, &address).map(|()| Exit::Success);
         }
+        if bedside::plays(session) && role != Role::Bsn {
+            if role == Role::Oracle {
+                return test(&layers, &Run { options, start: None, program: None });
+            }
+            tracing::info!("in this session the oracle node does the {role}'s work too");
+            return Ok(Exit::Success);
+        }
         let patient = run::patient(session, &run::model(session)?)?;
         interrupt::catch()?;
         match (role, session.target) {
@@ -75,11 +85,22 @@ pub(super) fn host_tester(layers: &Layers, run: &Run) -> Result<Exit> {
     let roles = [Role::Oracle, Role::Monitor, Role::Patient];
     // SAFETY: no thread has been started.
     let _isolation = unsafe { Isolation::enter(&roles, &session.link, run.start.is_some()) }?;
+    test(layers, run)
+}
+
+fn test(layers: &Layers, run: &Run) -> Result<Exit> {
+    let session = layers.session();
     let model = run::model(session)?;
     run::patient(session, &model)?;
     interrupt::catch()?;
-    let recorder = run.options.live_recorder(layers)?;
+    let mut recorder = run.options.live_recorder(layers)?;
     let mut bsn = run.start_bsn(&recorder)?;
+    if bedside::plays(session) {
+        match bedside::play(session, &model, &mut bsn, &mut recorder) {
+            Err(error) if error.is::<OwnBsn>() => {}
+            ending => return report::write_session(&recorder.finish(&ending?)?),
+        }
+    }
     thread::scope(|scope| {
         // Their errors reach the oracle as they would from other processes.
         scope.spawn(|| ros2::patient::run(layers, run::patient(session, &model)?));

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Session, Target};
+use super::Session;
 use crate::core::Time;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -12,6 +12,7 @@ pub struct Link {
     pub allow_remote: bool,
     pub wait: Time,
     pub settle: Time,
+    pub step: Time,
     pub max_rate: u64,
     pub master: Option<String>,
     pub service: Service,
@@ -33,7 +34,7 @@ pub struct LoopMessage {
 impl Session {
     /// What a judge allows a live hub. adapta's own needs nothing in simulated time.
     pub fn settling(&self) -> Time {
-        let own = self.link.use_sim_time && self.target != Target::Ros1;
+        let own = self.link.use_sim_time && self.target.is_simulated();
         if own { Time::ZERO } else { self.link.settle }
     }
 }

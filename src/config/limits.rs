@@ -31,6 +31,7 @@ impl Session {
         };
         let weights = 0.0..=1000.0;
         long_enough("duration", self.duration)?;
+        long_enough("link.step", self.link.step)?;
         ensure!(self.duration <= MAX_DURATION, "duration: the limit is 50,000 hours");
         within("min_pass_rate", self.min_pass_rate, 0.0..=100.0)?;
         within("bsn.sensor_rate", self.bsn.sensor_rate, RATES)?;
@@ -114,8 +115,10 @@ impl Session {
             "a program needs a simulated --target to act on"
         );
         ensure!(
-            self.target != Target::Bsn2 || !self.link.use_sim_time,
-            "use_sim_time: {} runs in wall time",
+            self.target != Target::Bsn2
+                || !self.link.use_sim_time
+                || self.attach() == Attach::Sensors,
+            "use_sim_time: the tester drives the clock of {} only as its sensors",
             self.target
         );
         self.profile.iter().try_for_each(|name| self.profile_index(name).map(drop))

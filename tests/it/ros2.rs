@@ -244,7 +244,7 @@ fn someone_elses_hub_is_judged_by_its_message_and_each_fault_is_named() {
         ("nan", 1, "off-scale"),
         ("stall", 1, "The hub stopped answering"),
         ("lossy", 3, "messages were lost"),
-        ("best-effort", 3, "best-effort QoS"),
+        ("best-effort", 0, "those in the hub's message"),
         ("wrong-type", 3, "publishes adapta/msg/SensorData on /TargetSystemData"),
     ] {
         let Some(lab) = Lab::new() else { return };
@@ -294,7 +294,10 @@ fn a_hub_with_its_own_types_and_sensors_is_started_tested_and_stopped() {
 fn a_type_or_a_field_that_does_not_exist_is_bad_input() {
     let Some(lab) = Lab::new() else { return };
     for (yaml, message) in [
-        ("link: {outcome: {type: ward/msg/Other}}", "does not know the type ward/msg/Other"),
+        (
+            "link: {outcome: {type: ward/msg/Other}}",
+            "no sourced workspace has the type ward/msg/Other",
+        ),
         ("link: {outcome: {fields: {status: score}}}", "has no field `score`"),
     ] {
         lab.desk.write("mine.yaml", yaml);

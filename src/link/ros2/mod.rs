@@ -1,5 +1,6 @@
 //! The ROS 2 graph: four nodes, each a thin driver of the core. docs/ros2.md draws it.
 
+pub mod bedside;
 #[cfg(feature = "ros1")]
 pub mod bridge;
 pub mod bsn;
@@ -7,9 +8,12 @@ mod graph;
 mod isolation;
 mod messages;
 pub mod monitor;
+mod native;
 pub mod oracle;
 pub mod patient;
 mod peer;
+mod rcl;
+mod serialised;
 mod service;
 mod teardown;
 mod topics;

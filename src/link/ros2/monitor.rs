@@ -20,7 +20,7 @@ use crate::{
     adapt::Adapter,
     config::{Attach, Layers},
     core::{InputSource, Observation, Observer, Time},
-    link::wire::merge::Merge,
+    link::{pause::Pulse, wire::merge::Merge},
     run,
     spec::sa_bsn::Level,
 };
@@ -72,13 +72,16 @@ impl Node {
         let answers = (peer.session.attach() == Attach::Patient).then_some(ANSWERS);
         let sources: Vec<_> =
             [Role::Patient.into(), Role::Bsn.into()].into_iter().chain(answers).collect();
-        let mut looked = Instant::now();
+        let (mut looked, mut pulse) = (Instant::now(), None);
         while peer.goes_on()? {
             if simulated && peer.phase == Phase::Run {
                 peer.spin(HEARTBEAT)?;
             } else {
                 std::thread::sleep(NAP);
                 peer.spin(Duration::ZERO)?;
+            }
+            if peer.phase == Phase::Run {
+                pulse.get_or_insert_with(|| Pulse::new(peer.session)).check()?;
             }
             while let Some(incoming) = peer.inbox.pop_front() {
                 self.take(peer, incoming)?;
@@ -103,8 +106,8 @@ impl Node {
         Ok(())
     }
 
-    fn lacks(&mut self, peer: &Peer) -> Result<Option<String>> {
-        Ok(if let Some(lack) = self.graph.lacks(peer, &self.topics.codec)? {
+    fn lacks(&mut self, peer: &mut Peer) -> Result<Option<String>> {
+        Ok(if let Some(lack) = self.graph.lacks(peer, &self.topics)? {
             Some(lack)
         } else if !peer.has_publisher(TRUTH)? || !peer.has_publisher(PROFILE)? {
             Some("the patient node".into())

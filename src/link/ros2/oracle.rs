@@ -12,6 +12,7 @@ use r2r::{
 use super::{
     CLOCK, CONTROL, OBSERVATIONS, Role, VERDICTS, WINDOWS, messages,
     peer::{HEARTBEAT, Incoming, Peer, Phase, TIMEOUT, latest, lossless, system_time},
+    rcl,
 };
 use crate::{
     config::{Layers, Target},
@@ -20,6 +21,7 @@ use crate::{
     interrupt,
     judge::learned::Point,
     link::{
+        pause::Pulse,
         process::Started,
         wall::{Overtime, Waiting},
     },
@@ -71,6 +73,20 @@ pub fn run(layers: &Layers, recorder: Recorder, hosted: Option<&mut Started>) ->
     Ok(results)
 }
 
+/// A lack that is about a topic ends in its name.
+fn with_nearest(error: anyhow::Error, lack: &str) -> anyhow::Error {
+    let nearest = |topic| {
+        let node = rcl::Node::new("adapta")?;
+        // A new node takes a moment to learn the graph.
+        std::thread::sleep(4 * HEARTBEAT);
+        node.nearest(topic)
+    };
+    match lack.rfind(" /").map(|at| nearest(&lack[at + 1..])) {
+        Some(Ok(nearest)) => anyhow::anyhow!("{error}; {nearest}"),
+        _ => error,
+    }
+}
+
 #[derive(Debug)]
 struct Mismatch(Role);
 
@@ -116,7 +132,7 @@ impl Node<'_> {
                     (Control::RUN as u8, messages::stamp(start));
                 break;
             };
-            waiting.still(&lack)?;
+            waiting.still(&lack).map_err(|error| with_nearest(error, &lack))?;
         }
         Ok(())
     }
@@ -155,10 +171,11 @@ impl Node<'_> {
 
     fn judge(&mut self) -> Result<()> {
         let duration = self.layers.session().duration;
-        let mut advanced = Instant::now();
+        let (mut advanced, mut pulse) = (Instant::now(), Pulse::new(self.layers.session()));
         self.conduct()?;
         while !interrupt::requested() {
             self.peer.spin(HEARTBEAT)?;
+            pulse.check()?;
             let before = self.reached;
             while let Some(Incoming::Observations(_, batch)) = self.peer.inbox.pop_front() {
                 self.take(&batch)?;

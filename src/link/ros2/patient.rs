@@ -18,7 +18,10 @@ use super::{
 use crate::{
     config::{Attach, Layers},
     core::{Observation, Time},
-    link::wire::codec::{Topic, UNKNOWN_VITAL},
+    link::{
+        pause::Pulse,
+        wire::codec::{Topic, UNKNOWN_VITAL},
+    },
     run::{self, Stage},
     sim::sa_bsn::{Bsn, Parts},
     stimulus::patient::{Patient, STEERING_DELAY},
@@ -82,7 +85,7 @@ struct Node {
 
 impl Node {
     fn run(&mut self, peer: &mut Peer) -> Result<()> {
-        let simulated = peer.session.link.use_sim_time;
+        let (simulated, mut pulse) = (peer.session.link.use_sim_time, None);
         while peer.goes_on()? {
             let mut sleep = HEARTBEAT;
             if peer.phase == Phase::Wait {
@@ -94,6 +97,7 @@ impl Node {
                 self.send_truth(peer, peer.clock)?;
                 peer.acknowledge(self.sent_until)?;
             } else if !simulated {
+                pulse.get_or_insert_with(|| Pulse::new(peer.session)).check()?;
                 let now = peer.now();
                 self.advance(peer, now)?;
                 if now >= self.sent_until + BATCH {

@@ -20,7 +20,7 @@ use r2r::{
     rosgraph_msgs::msg::Clock,
 };
 
-use super::{CLOCK, CONTROL, PROGRESS, Role, messages, service::Call, teardown};
+use super::{CLOCK, CONTROL, PROGRESS, Role, messages, rcl, service::Call, teardown};
 use crate::{
     config::{Layers, Session},
     core::Time,
@@ -36,7 +36,7 @@ pub const TIMEOUT: Duration = Duration::from_secs(10);
 const BATCH: usize = 2000;
 
 pub enum Incoming {
-    Bsn(Topic, serde_json::Value),
+    Bsn(Topic, Vec<u8>),
     HubLog(HubLog),
     Profile(Observation),
     Observations(&'static str, Observations),
@@ -320,7 +320,12 @@ impl<'a> Peer<'a> {
     }
 
     pub fn has_publisher(&self, topic: &str) -> Result<bool> {
-        Ok(!self.node.get_publishers_info_by_topic(topic, false)?.is_empty())
+        Ok(!self.node.get_publishers_info_by_topic(&self.resolve(topic)?, false)?.is_empty())
+    }
+
+    /// The name under which the graph knows a topic of this node.
+    pub fn resolve(&self, topic: &str) -> Result<String> {
+        rcl::resolve(topic, &self.node.fully_qualified_name()?)
     }
 }
 

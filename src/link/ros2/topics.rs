@@ -4,17 +4,21 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 use futures::StreamExt;
-use r2r::{PublisherUntyped, WrappedNativeMsgUntyped};
+use r2r::QosProfile;
 use serde_json::{Value, json};
 
 use super::{
-    messages,
     peer::{Incoming, Peer, lossless, system_time},
+    serialised::{self, Outlet},
 };
 use crate::{
     config::{Attach, Session},
     core::{Observation, Time},
-    link::wire::codec::{self, Codec, Topic},
+    link::wire::{
+        binding,
+        codec::{self, Codec, Topic},
+        schema::Schema,
+    },
 };
 
 /// A stamp older than this is from another clock, and the message counts from its arrival.
@@ -22,9 +26,8 @@ const OLDEST_STAMP: Time = Time::from_secs(5);
 
 pub struct Topics {
     pub codec: Codec,
-    /// An empty message of each topic.
-    templates: HashMap<Topic, Value>,
-    publishers: HashMap<Topic, PublisherUntyped>,
+    schemas: HashMap<Topic, Schema>,
+    publishers: HashMap<Topic, Box<dyn Outlet>>,
 }
 
 /// A message of the BSN, understood.
@@ -37,27 +40,19 @@ pub struct Received {
 impl Topics {
     pub fn new(session: &Session) -> Result<Self> {
         let codec = Codec::new(session);
-        let mut templates = HashMap::new();
+        let mut schemas = HashMap::new();
         for topic in codec.topics() {
-            let (_, name) = codec.address(topic);
-            let empty =
-                WrappedNativeMsgUntyped::new_from(name).and_then(|message| message.to_json());
-            let empty = empty.ok().with_context(|| {
-                format!(
-                    "link: this build does not know the type {name}; \
-                     name its package in ADAPTA_INTERFACES"
-                )
-            })?;
-            codec.check(topic, &empty).context("link")?;
-            templates.insert(topic, empty);
+            let schema = Schema::installed(codec.address(topic).1).context("link")?;
+            codec.check(topic, &schema.decode(&schema.encode(&json!({}))?)?).context("link")?;
+            schemas.insert(topic, schema);
         }
-        Ok(Self { codec, templates, publishers: HashMap::new() })
+        Ok(Self { codec, schemas, publishers: HashMap::new() })
     }
 
     pub fn advertise(&mut self, peer: &mut Peer, topics: &[Topic]) -> Result<()> {
         for &topic in topics {
             let (name, r#type) = self.codec.address(topic);
-            let publisher = peer.node.create_publisher_untyped(name, r#type, lossless());
+            let publisher = serialised::publisher(&mut peer.node, name, r#type, lossless());
             self.publishers
                 .insert(topic, publisher.with_context(|| format!("cannot publish on {name}"))?);
         }
@@ -65,16 +60,16 @@ impl Topics {
     }
 
     pub fn subscribe(&self, peer: &mut Peer, topics: &[Topic]) -> Result<()> {
-        for &topic in topics {
-            let (name, r#type) = self.codec.address(topic);
-            // A full queue holds the sender back, where one of fixed depth would drop the oldest.
-            let stream = peer.node.subscribe_untyped(name, r#type, lossless().keep_all());
-            let stream = stream.with_context(|| format!("cannot subscribe to {name}"))?;
-            peer.listen(
-                stream.map(move |message| Incoming::Bsn(topic, message.unwrap_or_default())),
-            );
-            self.codec.channels(topic).iter().for_each(|channel| _ = peer.received.entry(channel));
-        }
+        topics.iter().try_for_each(|&topic| self.subscribe_with(peer, topic, lossless()))
+    }
+
+    pub fn subscribe_with(&self, peer: &mut Peer, topic: Topic, qos: QosProfile) -> Result<()> {
+        let (name, r#type) = self.codec.address(topic);
+        // A full queue holds the sender back, where one of fixed depth would drop the oldest.
+        let stream = serialised::subscribe(&mut peer.node, name, r#type, qos.keep_all());
+        let stream = stream.with_context(|| format!("cannot subscribe to {name}"))?;
+        peer.listen(stream.map(move |message| Incoming::Bsn(topic, message)));
+        self.codec.channels(topic).iter().for_each(|channel| _ = peer.received.entry(channel));
         Ok(())
     }
 
@@ -94,9 +89,7 @@ impl Topics {
 
     /// The name of an advertised topic that has fewer subscribers than it needs.
     pub fn unheard(&self, needs: impl Fn(Topic) -> usize) -> Option<&str> {
-        let subscribers = |topic| {
-            Some(self.publishers.get(&topic)?.get_inter_process_subscription_count().unwrap_or(0))
-        };
+        let subscribers = |topic| Some(self.publishers.get(&topic)?.subscribers());
         let unheard = self
             .codec
             .topics()
@@ -114,25 +107,25 @@ impl Topics {
     ) -> Result<Option<u32>> {
         let Some((topic, mut message)) = self.codec.encode(observation) else { return Ok(None) };
         let Some(publisher) = self.publishers.get(&topic) else { return Ok(None) };
-        let stamp =
-            messages::stamp(if peer.session.link.use_sim_time { now } else { system_time() });
-        codec::put(&mut message, Some("header.stamp"), json!(stamp));
+        let stamp = if peer.session.link.use_sim_time { now } else { system_time() };
+        binding::stamp(&mut message, &self.schemas[&topic], stamp);
         let seq = self.codec.numbering(topic, &message).map(|(channel, field)| {
             let seq = peer.sent.next(&channel);
             codec::put(&mut message, Some(field), seq);
             seq
         });
-        round_like(&self.templates[&topic], &mut message);
         let failed = || format!("cannot publish on {}", self.codec.address(topic).0);
-        publisher.publish(message).with_context(failed).map(|()| seq)
+        let sent = self.schemas[&topic].encode(&message).and_then(|cdr| publisher.send(cdr));
+        sent.with_context(failed).map(|()| seq)
     }
 
     pub fn receive(
         &mut self,
         peer: &mut Peer,
         topic: Topic,
-        message: &Value,
+        cdr: &[u8],
     ) -> Result<Option<Received>> {
+        let message = &self.schemas[&topic].decode(cdr)?;
         let seq = self.codec.numbering(topic, message).map_or(0, |(channel, field)| {
             let seq = codec::field(message, field).ok().and_then(Value::as_u64).unwrap_or(0) as u32;
             peer.received.receive(&channel, seq);
@@ -150,18 +143,5 @@ impl Topics {
             seq,
             observation,
         }))
-    }
-}
-
-/// Rounds the numbers that go to integer fields.
-fn round_like(template: &Value, message: &mut Value) {
-    match message {
-        Value::Object(fields) => {
-            fields.iter_mut().for_each(|(name, it)| round_like(&template[name], it))
-        }
-        Value::Number(number) if number.is_f64() && (template.is_i64() || template.is_u64()) => {
-            *message = json!(number.as_f64().map(|number| number.round() as i64));
-        }
-        _ => {}
     }
 }

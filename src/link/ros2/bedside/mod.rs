@@ -1,0 +1,252 @@
+//! The whole tester in one node, beside hubs that know nothing of it.
+
+mod barrier;
+mod player;
+mod sa_bsn;
+mod simulated;
+mod wall;
+mod wiring;
+
+use std::{
+    os::unix::process::ExitStatusExt,
+    process::ExitStatus,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use rustix::process::Signal;
+use serde_json::Value;
+
+pub use self::simulated::OwnBsn;
+use self::{
+    player::{Player, Seen},
+    sa_bsn::Sensors,
+    wiring::{Lack, Wiring},
+};
+use super::rcl::Node;
+use crate::{
+    config::{Attach, Session, Target},
+    core::{Observation, Observer, Time},
+    exit::CouldNotTest,
+    interrupt,
+    link::{process::Started, wall::Waiting},
+    records::Model,
+    run::{Ending, Recorder},
+};
+
+/// How often the tester makes sure that the hub is still there.
+const WATCH_EVERY: Duration = Duration::from_millis(500);
+/// How long it sleeps between two looks at the graph, or at its subscriptions.
+const NAP: Duration = Duration::from_millis(20);
+
+/// Takes a session's observations.
+pub trait Witness: Observer {
+    /// The wait for the hub is over.
+    fn begin(&mut self) {}
+
+    /// It is called now and then.
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn has_findings(&self) -> bool;
+}
+
+impl Witness for Recorder {
+    fn begin(&mut self) {
+        self.start_clock();
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.flush_now_and_then()
+    }
+
+    fn has_findings(&self) -> bool {
+        !self.judge.book.evidence.is_empty()
+    }
+}
+
+/// Whether a session is played here, and not by the four nodes together.
+pub fn plays(session: &Session) -> bool {
+    let is_foreign = matches!(session.target, Target::Ros2 | Target::Bsn2);
+    is_foreign && session.link.use_sim_time && session.attach() == Attach::Sensors
+}
+
+/// Plays a session, and says how it ended. It fails only for a fault in the user's settings.
+pub fn play(
+    session: &Session,
+    model: &Model,
+    bsn: &mut Started,
+    witness: &mut dyn Witness,
+) -> Result<Ending> {
+    let player: Box<dyn Player> = Box::new(Sensors::new(session, model)?);
+    let node = Node::new("adapta").context(CouldNotTest("cannot start ROS 2".into()))?;
+    let mut tester = Tester {
+        wiring: Wiring::new(node, player.inputs(), player.outputs())?,
+        waiting: Waiting::new(session),
+        session,
+        player,
+        bsn,
+        witness,
+        reached: Time::ZERO,
+        lost: 0,
+        started_it: false,
+        began: false,
+        watched: Instant::now(),
+    };
+    let played = if session.link.use_sim_time {
+        simulated::play(&mut tester)
+    } else {
+        wall::play(&mut tester)
+    };
+    match played {
+        Err(error) if error.is::<Misfit>() || error.is::<OwnBsn>() => Err(error),
+        played => {
+            let played = played.or_else(|error| tester.play_past_crash(error));
+            Ok(Ending::of_live(session, tester.reached, tester.lost, played))
+        }
+    }
+}
+
+/// The context of an error in a binding.
+#[derive(Debug)]
+struct Misfit;
+
+impl std::fmt::Display for Misfit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the spec does not fit the hub's messages")
+    }
+}
+
+struct Tester<'a> {
+    session: &'a Session,
+    wiring: Wiring,
+    player: Box<dyn Player + 'a>,
+    bsn: &'a mut Started,
+    witness: &'a mut dyn Witness,
+    waiting: Waiting,
+    /// All before this has been given to the witness.
+    reached: Time,
+    lost: u64,
+    /// Whether the tester started the hub, and whether the session has begun.
+    started_it: bool,
+    began: bool,
+    watched: Instant,
+}
+
+impl Tester<'_> {
+    /// Waits until the hub has all its topics, and does something `meanwhile`.
+    fn gather(&mut self, mut meanwhile: impl FnMut(&Node) -> Result<()>) -> Result<()> {
+        while let Some(Lack { what, topic }) = self.wiring.connect()? {
+            if let Err(error) = self.waiting.still(&what) {
+                return Err(anyhow!("{error}; {}", self.wiring.node.nearest(&topic)?));
+            }
+            meanwhile(&self.wiring.node)?;
+            self.nap()?;
+        }
+        let inputs: Vec<_> = self.wiring.inputs.iter().filter_map(|it| it.schema()).collect();
+        let outputs: Vec<_> = self.wiring.outputs.iter().filter_map(|it| it.schema()).collect();
+        self.player.bind(&inputs, &outputs).context(Misfit)
+    }
+
+    fn nap(&mut self) -> Result<()> {
+        thread::sleep(NAP);
+        ensure!(!interrupt::requested(), "interrupted");
+        self.bsn.check()
+    }
+
+    /// Takes what the hub has said before the session, and keeps the latest of each topic.
+    fn listen(&mut self, latest: &mut Vec<(usize, Value)>) -> Result<()> {
+        for heard in self.wiring.take()? {
+            let outdated =
+                |earlier: &Value| self.player.outdates(heard.output, &heard.message, earlier);
+            latest.retain(|(output, earlier)| *output != heard.output || !outdated(earlier));
+            latest.push((heard.output, heard.message));
+        }
+        Ok(())
+    }
+
+    /// A publisher that keeps its latest message sends it a moment after it has met the tester.
+    fn await_latched(&mut self, latest: &mut Vec<(usize, Value)>) -> Result<()> {
+        for _ in 0..100 {
+            self.listen(latest)?;
+            if !self.wiring.awaits_latched(|output| latest.iter().any(|(it, _)| *it == output)) {
+                break;
+            }
+            self.nap()?;
+        }
+        Ok(())
+    }
+
+    /// Whether each bed's hub has said something, and so has come up.
+    fn all_have_spoken(&self, latest: &[(usize, Value)]) -> bool {
+        let outputs = &self.wiring.outputs;
+        let spoken =
+            latest.iter().map(|(output, _)| &outputs[*output].wanted).filter(|it| it.needed);
+        outputs.iter().all(|wire| spoken.clone().any(|it| it.bed == wire.wanted.bed))
+    }
+
+    /// Begins the session, and returns what stands at its time zero.
+    fn begin(&mut self, latest: Vec<(usize, Value)>) -> Result<Seen> {
+        let mut seen = Seen::new();
+        self.witness.begin();
+        (self.began, self.started_it) = (true, !self.bsn.processes().is_empty());
+        for (output, message) in latest {
+            self.player.hear(Time::ZERO, output, &message, &mut seen)?;
+        }
+        Ok(seen)
+    }
+
+    fn tell(&mut self, seen: impl IntoIterator<Item = (Time, Observation)>) {
+        seen.into_iter().for_each(|(time, observation)| self.witness.observe(time, &observation));
+    }
+
+    fn check(&mut self) -> Result<()> {
+        self.watched = Instant::now();
+        self.bsn.check()?;
+        self.wiring.check()?;
+        self.witness.flush()
+    }
+
+    fn check_now_and_then(&mut self) -> Result<()> {
+        if self.watched.elapsed() < WATCH_EVERY { Ok(()) } else { self.check() }
+    }
+
+    /// How the hub's command ended, if it did so of itself in the session. A hub leaves the graph
+    /// a moment before that.
+    fn await_crash(&mut self) -> Option<ExitStatus> {
+        let (since, gone) = (Instant::now(), self.wiring.check().is_err() && self.started_it);
+        while gone && self.bsn.failure().is_none() && since.elapsed() < 4 * WATCH_EVERY {
+            thread::sleep(NAP);
+        }
+        self.bsn.failure().filter(|&it| self.began && is_crash(it) && !interrupt::requested())
+    }
+
+    /// A hub that ends itself on some input has failed, by all the answers that it still owes. One
+    /// that somebody else ended was not tested.
+    fn play_past_crash(&mut self, error: anyhow::Error) -> Result<()> {
+        let Some(status) = self.await_crash() else { return Err(error) };
+        let crash = format!(
+            "the BSN's command ended with {status} at {}; see {}",
+            self.reached,
+            Started::LOG
+        );
+        let mut seen = Seen::new();
+        while self.player.due() < self.session.duration {
+            self.player.act(self.player.due().max(self.reached), &mut seen);
+            self.tell(seen.drain(..));
+        }
+        ensure!(self.witness.has_findings(), crash);
+        tracing::warn!("{crash}");
+        self.reached = self.session.duration;
+        Ok(())
+    }
+}
+
+/// A shell tells of a signal as 128 more.
+fn is_crash(status: ExitStatus) -> bool {
+    let signal = status.signal().or(status.code().map(|code| code - 128));
+    let from_outside = [Signal::HUP, Signal::INT, Signal::KILL, Signal::TERM];
+    !from_outside.iter().any(|it| Some(it.as_raw()) == signal)
+}

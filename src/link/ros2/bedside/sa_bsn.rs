@@ -1,0 +1,131 @@
+//! The sensors of a hub of the SA-BSN's kind, and the tester's adaptation loop.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::player::{Player, Seen, Wanted};
+use crate::{
+    adapt::Adapter,
+    config::Session,
+    core::{Component, Observation, Observer, Time},
+    link::wire::{
+        codec::{self, Codec, Topic},
+        ledger::Ledger,
+        merge::Merge,
+        schema::Schema,
+    },
+    records::Model,
+    run::{self, Stage},
+    sim::sa_bsn::Parts,
+};
+
+pub struct Sensors<'a> {
+    session: &'a Session,
+    stage: Stage,
+    adapter: Adapter,
+    codec: Codec,
+    /// It tells an outcome which readings came last.
+    merge: Merge,
+    sent: Ledger,
+    inputs: Vec<Topic>,
+    outputs: Vec<Topic>,
+}
+
+impl<'a> Sensors<'a> {
+    pub fn new(session: &'a Session, model: &Model) -> Result<Self> {
+        let codec = Codec::new(session);
+        let stage = Stage {
+            patient: run::patient(session, model)?,
+            bsn: run::bsn(session, Parts::Sensors)?,
+        };
+        Ok(Self {
+            inputs: codec.sensor_topics(),
+            outputs: codec
+                .topics()
+                .into_iter()
+                .filter(|it| !matches!(it, Topic::Reading(_)))
+                .collect(),
+            adapter: run::adapter(session),
+            merge: Merge::new(session.vitals.len()),
+            sent: Ledger::default(),
+            session,
+            stage,
+            codec,
+        })
+    }
+
+    fn wanted(&self, topics: &[Topic]) -> Vec<Wanted> {
+        let wanted = topics.iter().map(|&topic| {
+            let (name, r#type) = self.codec.address(topic);
+            let needed = match topic {
+                Topic::Reading(sensor) => self.session.vitals[sensor].enabled,
+                other => other == Topic::Outcome,
+            };
+            Wanted { topic: name.into(), r#type: Some(r#type.into()), bed: 0, needed }
+        });
+        wanted.collect()
+    }
+
+    fn note(&mut self, now: Time, observation: &Observation, seen: &mut Seen) {
+        let mut tester = |now, observation: &Observation| {
+            self.stage.patient.follow(now, observation);
+            seen.observe(now, observation);
+        };
+        self.merge.observe(now, observation);
+        self.merge.release(now + Time::from_nanos(1), &mut |_, it: &Observation| {
+            self.adapter.before(&mut tester).observe(now, it)
+        });
+    }
+}
+
+impl Player for Sensors<'_> {
+    fn inputs(&self) -> Vec<Wanted> {
+        self.wanted(&self.inputs)
+    }
+
+    fn outputs(&self) -> Vec<Wanted> {
+        self.wanted(&self.outputs)
+    }
+
+    /// The session names its types, and they were checked before it began.
+    fn bind(&mut self, _: &[&Schema], _: &[&Schema]) -> Result<()> {
+        Ok(())
+    }
+
+    fn due(&self) -> Time {
+        self.stage.due()
+    }
+
+    fn act(&mut self, now: Time, seen: &mut Seen) -> Vec<(usize, Value)> {
+        let mut happened = Vec::new();
+        self.stage.run_until(self.due() + Time::from_nanos(1), &mut happened);
+        let messages = happened.into_iter().filter_map(|(_, observation)| {
+            self.note(now, &observation, seen);
+            self.codec.follow(&observation);
+            let (topic, mut message) = self.codec.encode(&observation)?;
+            if let Some((channel, field)) = self.codec.numbering(topic, &message) {
+                codec::put(&mut message, Some(field), self.sent.next(&channel));
+            }
+            Some((self.inputs.iter().position(|&it| it == topic)?, message))
+        });
+        messages.collect()
+    }
+
+    fn outdates(&self, output: usize, message: &Value, earlier: &Value) -> bool {
+        self.outputs[output] != Topic::Event || message == earlier
+    }
+
+    fn hear(&mut self, now: Time, output: usize, message: &Value, seen: &mut Seen) -> Result<()> {
+        match self.codec.decode(self.outputs[output], message)? {
+            // The tester's own events come back on the topic that it shares with the hub.
+            None | Some(Observation::Switch { component: Component::Sensor(_), .. }) => {}
+            Some(passing) if now == Time::ZERO && !passing.lasts() => {}
+            Some(observation) => self.note(now, &observation, seen),
+        }
+        Ok(())
+    }
+
+    fn miss(&mut self, _: Time, _: usize, _: &mut Seen) -> bool {
+        false
+    }
+}
