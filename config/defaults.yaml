@@ -1,19 +1,21 @@
 # Every setting with its default. A scenario, a --config file and the command line's options are
 # laid over this file, in that order: maps merge, lists replace, and `null` removes an entry.
+# The `rules` of a --config file join those of the scenario.
 format: 1
 name: session
+spec: sa-bsn            # what the BSN has to do: sa-bsn, news2, limit-alarm, risk-index, or a file
 seed: 1
 duration: 1h
-target: sim:paper
+target: sim:paper       # with another spec than sa-bsn it is sim:spec
 attach: null            # sensors, patient or listen; null is patient if simulated, else sensors
 baseline: false         # true turns the rules off
 profile: [adult]        # several share the duration equally
 profile_every: null     # how long each lasts instead
 model: null             # a file from `adapta learn`; null is the built-in model
 oracle: null            # a file from `adapta oracle train`, to judge by as well
-min_pass_rate: 100      # percent; below 100, only this rate and a dead hub fail a session
-accept: {}              # findings that do not fail it: each check with its sensors, or [] for any
-finding: null           # in a reproducer, the one check that decides
+min_pass_rate: 100      # percent of the cases; every other finding fails a session all the same
+accept: {}              # findings that do not fail it: each check or requirement with its vitals, or [] for any
+finding: null           # in a reproducer, the one check or requirement that decides
 faults: []              # to inject, such as {fault: drained, sensor: oxygen, from: 1m, until: 2m}
 
 patient:
@@ -145,6 +147,7 @@ bsn:
   instant_recharge: true
   events: false           # true makes the real SA-BSN's sensors announce switching on and off
   mutations: []           # faults that the tester is not told about
+  spec: null              # sim:spec follows this spec, or the session's with these changes
   expiry: 15s             # sim:fixed stops fusing a reading of this age
 
 # How the test starts. The rules change it from there.
@@ -156,6 +159,7 @@ test:
   unknown: leave-out      # a sensor with no label: leave-out, skip the case, or repeat the last one
   tolerance: 1            # by how many levels the hub may differ from the oracle
   silence: 15s            # after which a sensor counts as silent
+  thorough: false         # true if a session that leaves a requirement unexercised could not test
   patience: 30s           # after which a hub that gets readings has stopped answering
 
 oracles:
@@ -189,6 +193,7 @@ checks:
     bias: 0.01            # and the share by which most readings may err to one side
     risk: 2               # points by which a worse value's risk may be lower
     status: 2             # points by which the status may move with no reason
+    recharge: 5m          # for which a sensor may be off, or 200 cycles at `bsn.sensor_rate` if longer
     flat_battery: 2.2     # percent below which a sensor switches off
 
 # What `adapta oracle train` learns. A session is worse than the trusted version if its mean differs
@@ -247,6 +252,7 @@ loop:
 
 # A live BSN.
 link:
+  namespace: []           # where relative topics lie; several are several beds
   use_sim_time: false
   allow_remote: false     # true lets made-up vitals reach other machines
   wait: 30s               # for the BSN and the other nodes to appear

@@ -14,3 +14,6 @@ rules:
   - { when: sensor-off, do: [exclude-sensor] }
   - { when: sensor-silent, do: [exclude-sensor] }
   - { when: sensor-on, do: [include-sensor] }
+# The paper injects no fault. With a suite, the probe or `faults`, a dead sensor has to leave the cases.
+with_faults:
+  test: { silence: 15s }

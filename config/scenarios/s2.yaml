@@ -10,3 +10,11 @@ oracles:
   weighted: { min_divisor: 5 }
 rules:
   - { when: profile-changed, do: [weigh-by-profile] }
+# The paper injects no fault. With a suite, the probe or `faults`, a dead sensor has to leave the cases.
+with_faults:
+  oracles:
+    weighted: { min_divisor: 2 }
+  rules:
+    - { when: sensor-off, do: [exclude-sensor] }
+    - { when: sensor-silent, do: [exclude-sensor] }
+    - { when: sensor-on, do: [include-sensor] }

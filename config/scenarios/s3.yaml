@@ -8,3 +8,9 @@ rules:
   - { when: start, do: [pause-periodic, { on-unknown: repeat }] }
   - { when: { high-risk-at-least: 2 }, do: [start-testing] }
   - { when: { high-risk-below: 2 }, do: [stop-testing] }
+# The paper injects no fault. With a suite, the probe or `faults`, a dead sensor has to leave the cases.
+with_faults:
+  rules:
+    - { when: sensor-off, do: [exclude-sensor] }
+    - { when: sensor-silent, do: [exclude-sensor] }
+    - { when: sensor-on, do: [include-sensor] }

@@ -1,17 +1,20 @@
 //! The tester's MAPE-K loop: it watches a session and changes the test while it runs.
 
+mod conditions;
 mod monitor;
 mod rule;
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use self::monitor::Monitor;
 pub use self::rule::{Action, Rule, When};
 use crate::{
     core::{Adaptation, Change, Observation, Observer, Profiles, SensorSet, Setup, Time, Trigger},
-    spec::sa_bsn::Vitals,
+    spec::Spec,
+    text,
 };
 
 /// What analyse, plan and execute know.
@@ -23,6 +26,18 @@ pub struct Knowledge {
     pub enabled: SensorSet,
     pub profile: Option<usize>,
     pub setup: Setup,
+    #[serde(skip)]
+    pub vitals: Vec<String>,
+    /// Those of the spec that adaptations set.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub parameters: IndexMap<String, Parameter>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parameter {
+    pub value: f64,
+    /// For each profile.
+    pub by_profile: Vec<f64>,
 }
 
 pub struct Adapter {
@@ -34,16 +49,27 @@ impl Adapter {
     pub fn new(
         rules: &[Rule],
         setup: Setup,
+        spec: &Arc<Spec>,
         silence: Time,
-        vitals: &Vitals,
+        enabled: SensorSet,
         profiles: &Profiles,
     ) -> Self {
-        let enabled = SensorSet::enabled(vitals);
-        let profiles = profiles.iter().map(|(name, it)| (name.clone(), it.weight)).collect();
-        Self {
-            monitor: Monitor::new(rules, enabled, silence),
-            knowledge: Knowledge { rules: rules.to_vec(), profiles, enabled, profile: None, setup },
-        }
+        // Those of the SA-BSN are facts about it, which no adaptation changes.
+        let parameters = spec.parameters.iter().enumerate().filter(|_| !spec.is_sa_bsn());
+        let parameters = parameters.map(|(at, (name, &value))| {
+            let by_profile = profiles.values().map(|it| spec.parameters_for(it)[at]).collect();
+            (name.clone(), Parameter { value, by_profile })
+        });
+        let knowledge = Knowledge {
+            rules: rules.to_vec(),
+            parameters: parameters.collect(),
+            profiles: profiles.iter().map(|(name, it)| (name.clone(), it.weight)).collect(),
+            enabled,
+            profile: None,
+            setup,
+            vitals: spec.vitals.keys().cloned().collect(),
+        };
+        Self { monitor: Monitor::new(rules, spec, enabled, silence), knowledge }
     }
 
     /// An observer that passes each observation on to `next`, after the adaptations that it or
@@ -76,7 +102,7 @@ impl Knowledge {
     fn react(&mut self, now: Time, trigger: Trigger, next: &mut impl Observer) {
         self.learn(trigger);
         let changes: Vec<_> =
-            self.analyse(trigger).map(|action| self.plan(trigger, action)).collect();
+            self.analyse(trigger).flat_map(|action| self.plan(trigger, action)).collect();
         for change in changes {
             if self.execute(change) {
                 next.observe(
@@ -94,16 +120,18 @@ impl Knowledge {
     }
 
     /// The actions of the rules that a trigger sets off.
-    pub fn analyse(&self, trigger: Trigger) -> impl Iterator<Item = Action> {
+    pub fn analyse(&self, trigger: Trigger) -> impl Iterator<Item = &Action> {
         let applies = move |&(position, rule): &(usize, &Rule)| match (&rule.when, trigger) {
             (When::Start, Trigger::Start)
             | (When::SensorOn, Trigger::SensorOn(_))
             | (When::SensorOff, Trigger::SensorOff(_))
             | (When::SensorSilent, Trigger::SensorSilent(_))
             | (When::ProfileChanged, Trigger::Profile(_)) => true,
-            (When::At(_), Trigger::Timer(due)) => due == position,
+            (When::At(_), Trigger::Timer(due)) | (When::Holds(_), Trigger::Condition(due)) => {
+                due == position
+            }
             (When::ProfileIs(name), Trigger::Profile(profile)) => {
-                crate::text::same(&self.profiles[profile].0, name)
+                text::same(&self.profiles[profile].0, name)
             }
             (&When::HighRiskAtLeast(limit), Trigger::HighRisk { before, now }) => {
                 now >= limit && before.is_none_or(|before| before < limit)
@@ -113,28 +141,44 @@ impl Knowledge {
             }
             _ => false,
         };
-        self.rules
-            .iter()
-            .enumerate()
-            .filter(applies)
-            .flat_map(|(_, rule)| rule.r#do.iter().copied())
+        self.rules.iter().enumerate().filter(applies).flat_map(|(_, rule)| &rule.r#do)
     }
 
     /// Makes an action concrete.
-    pub fn plan(&self, trigger: Trigger, action: Action) -> Change {
+    pub fn plan(&self, trigger: Trigger, action: &Action) -> Vec<Change> {
         let sensors = match trigger {
             Trigger::SensorOn(sensor)
             | Trigger::SensorOff(sensor)
             | Trigger::SensorSilent(sensor) => SensorSet::only(sensor),
             _ => self.enabled,
         };
-        match action {
+        let named = |names: &[String]| {
+            self.vitals.iter().map(|own| names.iter().any(|it| text::same(it, own))).collect()
+        };
+        let set = |(name, &value): (&str, &f64)| {
+            Some(Change::Parameter(text::position(&self.parameters, name)?, value))
+        };
+        vec![match *action {
+            Action::Set(ref values) => {
+                return values.iter().filter_map(|(name, it)| set((name, it))).collect();
+            }
+            Action::SetWeight(ref weight) if let Some(change) = set(("weight", weight)) => change,
+            Action::SetByProfile | Action::WeighByProfile if !self.parameters.is_empty() => {
+                let values =
+                    self.parameters.values().filter_map(|it| it.by_profile.get(self.profile?));
+                return values
+                    .enumerate()
+                    .map(|(at, &value)| Change::Parameter(at, value))
+                    .collect();
+            }
+            Action::Exclude(ref names) => Change::Exclude(named(names)),
+            Action::Include(ref names) => Change::Include(named(names)),
             Action::ExcludeSensor => Change::Exclude(sensors),
             Action::IncludeSensor => Change::Include(sensors),
             Action::OnUnknown(policy) => Change::Unknown(policy),
             Action::UseOracle(oracle) => Change::Oracle(oracle),
             Action::SetWeight(weight) => Change::Weight(weight),
-            Action::WeighByProfile => {
+            Action::SetByProfile | Action::WeighByProfile => {
                 Change::Weight(self.profile.map_or(1.0, |at| self.profiles[at].1))
             }
             Action::ResumePeriodic => Change::Periodic(true),
@@ -145,11 +189,14 @@ impl Knowledge {
             Action::Steer => Change::Steered(true),
             Action::StopSteering => Change::Steered(false),
             Action::StopTesting => Change::OnDemand(false),
-        }
+        }]
     }
 
     /// Returns whether the test is now different.
     pub fn execute(&mut self, change: Change) -> bool {
+        if let Change::Parameter(at, value) = change {
+            return std::mem::replace(&mut self.parameters[at].value, value) != value;
+        }
         let changed = self.setup.with(change);
         std::mem::replace(&mut self.setup, changed) != changed
     }

@@ -1,14 +1,16 @@
-use super::{Rule, When};
+use super::{Rule, When, conditions::Conditions};
 use crate::{
     core::{Component, Observation, SensorSet, Time, Trigger},
-    spec::sa_bsn::Labels,
+    spec::{Spec, sa_bsn::Labels},
 };
+use std::sync::Arc;
 
 /// The monitor stage: turns the stream of observations into the few triggers that matter.
 pub struct Monitor {
     enabled: SensorSet,
     sensors: [Watch; SensorSet::CAPACITY],
-    silence: Time,
+    /// None unless a rule looks at the values.
+    conditions: Option<Box<Conditions>>,
     high_risk: Option<usize>,
     /// Latest first.
     timers: Vec<(Time, Trigger)>,
@@ -20,6 +22,8 @@ pub struct Monitor {
 struct Watch {
     presence: Presence,
     heard: Time,
+    /// After which it counts as silent.
+    silence: Time,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +35,7 @@ enum Presence {
 }
 
 impl Monitor {
-    pub fn new(rules: &[Rule], enabled: SensorSet, silence: Time) -> Self {
+    pub fn new(rules: &[Rule], spec: &Arc<Spec>, enabled: SensorSet, silence: Time) -> Self {
         let timed = rules.iter().enumerate().filter_map(|(position, rule)| match rule.when {
             When::At(time) => Some((time, Trigger::Timer(position))),
             _ => None,
@@ -39,14 +43,24 @@ impl Monitor {
         let mut timers: Vec<_> = [(Time::ZERO, Trigger::Start)].into_iter().chain(timed).collect();
         timers.sort_by_key(|&(time, _)| time);
         timers.reverse();
-        let sensors = [Watch { presence: Presence::Unheard, heard: Time::ZERO }; _];
-        Self { enabled, sensors, silence, high_risk: None, timers, quiet_until: Time::ZERO }
+        let sensors = std::array::from_fn(|sensor| {
+            let lasts =
+                spec.vitals.get_index(sensor).filter(|_| !spec.is_sa_bsn()).map(|(_, it)| it.lasts);
+            Watch {
+                presence: Presence::Unheard,
+                heard: Time::ZERO,
+                silence: lasts.unwrap_or(silence),
+            }
+        });
+        let conditions = Conditions::new(rules, spec).map(Box::new);
+        Self { enabled, sensors, conditions, high_risk: None, timers, quiet_until: Time::ZERO }
     }
 
     /// The next trigger that the mere passing of time has set off, and when it did.
     #[inline]
     pub fn overdue(&mut self, now: Time) -> Option<(Time, Trigger)> {
-        if now < self.quiet_until { None } else { self.check_deadlines(now) }
+        let timed = if now < self.quiet_until { None } else { self.check_deadlines(now) };
+        timed.or_else(|| self.conditions.as_mut()?.overdue(now))
     }
 
     #[cold]
@@ -55,7 +69,10 @@ impl Monitor {
             matches!(self.sensors[sensor].presence, Presence::Unheard | Presence::On)
         };
         let deadline = |sensor: usize| {
-            (self.sensors[sensor].heard + self.silence, Trigger::SensorSilent(sensor))
+            (
+                self.sensors[sensor].heard + self.sensors[sensor].silence,
+                Trigger::SensorSilent(sensor),
+            )
         };
         let silences = self.enabled.iter().filter(expected).map(deadline);
         let next =
@@ -67,8 +84,9 @@ impl Monitor {
             }
             Some((time, _)) if time <= now => self.timers.pop(),
             _ => {
+                let soonest = self.enabled.iter().map(|sensor| now + self.sensors[sensor].silence);
                 self.quiet_until =
-                    next.map_or(Time::NEVER, |(time, _)| time).min(now + self.silence);
+                    soonest.fold(next.map_or(Time::NEVER, |(time, _)| time), Time::min);
                 None
             }
         }
@@ -76,7 +94,14 @@ impl Monitor {
 
     #[inline(always)]
     pub fn observe(&mut self, now: Time, observation: &Observation) -> Option<Trigger> {
+        if let Some(conditions) = &mut self.conditions {
+            conditions.observe(now, observation);
+        }
         match *observation {
+            // Where a sensor sends only its value, a NaN is no sign of life.
+            Observation::Reading { input, .. } if input.value.is_nan() && input.risk.is_nan() => {
+                None
+            }
             Observation::Profile(profile) => Some(Trigger::Profile(profile)),
             Observation::Switch { component: Component::Sensor(sensor), on, .. } => {
                 self.hear(now, sensor, on)

@@ -1,3 +1,4 @@
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::core::{OnUnknown, OracleKind, Time};
@@ -23,9 +24,11 @@ pub enum When {
     ProfileIs(String),
     HighRiskAtLeast(usize),
     HighRiskBelow(usize),
+    /// An expression of the spec comes to hold.
+    Holds(String),
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     /// The sensor of the trigger or, if the trigger has none, all sensors.
@@ -35,6 +38,11 @@ pub enum Action {
     UseOracle(OracleKind),
     SetWeight(f64),
     WeighByProfile,
+    /// Parameters of the spec.
+    Set(IndexMap<String, f64>),
+    SetByProfile,
+    Exclude(Vec<String>),
+    Include(Vec<String>),
     ResumePeriodic,
     PausePeriodic,
     StartTesting,
@@ -43,4 +51,10 @@ pub enum Action {
     TestAsPlanned,
     Steer,
     StopSteering,
+}
+
+impl Rule {
+    pub fn condition(&self) -> Option<&String> {
+        if let When::Holds(condition) = &self.when { Some(condition) } else { None }
+    }
 }

@@ -111,7 +111,7 @@ impl Generate {
             Strategy::BbhccStar => search(Variant::BbhccStar),
             Strategy::AllStar => search(Variant::AllStar),
         }?;
-        out.write(&suite.to_csv(&session.vitals)?)?;
+        out.write(&suite.to_csv(&session.spec)?)?;
         let (rows, length) = (text::count(suite.0.len() as u64), suite.itinerary(session).end);
         crate::say!("{}: {rows} rows, which take {length}", self.out.display());
         Ok(Exit::Success)
@@ -120,6 +120,10 @@ impl Generate {
     fn search(&self, variant: Variant, factors: &Factors, layers: &Layers) -> Result<Suite> {
         let (session, bar) =
             (layers.session(), progress::bar("Searching", self.budget.iterations.into()));
+        ensure!(
+            session.spec.is_sa_bsn(),
+            "the searches follow the conditions of the SA-BSN; for another spec, use t-way"
+        );
         let (model, scratch) = (run::model(session)?, tempfile::tempdir()?);
         interrupt::catch()?;
         black_hole::search(Some(variant), factors, self.budget, session.seed, |rows| {

@@ -15,13 +15,16 @@ use crate::{
     exit::Exit,
     report,
     run::{self, Folder},
-    sim::sa_bsn::Variant,
 };
 
-/// Score ways of testing by the mutants of sim:fixed that they catch
+/// Score ways of testing by the mutants of a correct BSN that they catch
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  adapta mutants --scenario mine.yaml")]
 pub struct Mutants {
+    /// What the BSN has to do: sa-bsn, news2, limit-alarm, risk-index, or a YAML file [default: sa-bsn]
+    #[arg(long, value_name = "NAME|FILE")]
+    spec: Option<String>,
+
     /// Score only one session of this scenario [default: score `run`, the paper's scenarios and its
     /// baseline]
     #[arg(long)]
@@ -49,10 +52,10 @@ pub struct Mutants {
 impl Mutants {
     pub fn execute(self) -> Result<Exit> {
         let started = Instant::now();
-        let Self { scenario, suite, baseline, duration, seed, config, out } = self;
-        let (with_paper, target) =
-            (scenario.is_none() && suite.is_none(), Some(Target::Sim(Variant::Fixed)));
+        let Self { spec, scenario, suite, baseline, duration, seed, config, out } = self;
+        let (is_default, target) = (scenario.is_none() && suite.is_none(), Some(Target::Reference));
         let mut options = Options {
+            spec,
             scenario,
             suite,
             baseline,
@@ -64,9 +67,9 @@ impl Mutants {
         };
         let layers = options.layers()?;
         let (session, model) = (layers.session(), run::model(layers.session())?);
-        let name = if with_paper { "default" } else { &session.name };
+        let name = if is_default { "default" } else { &session.name };
         let mut ways = vec![Way { name: name.into(), sessions: vec![session.clone()] }];
-        if with_paper {
+        if is_default && session.spec.is_sa_bsn() {
             let scenarios = study::SCENARIOS.map(|name| {
                 options.scenario = Some(name.into());
                 Ok(options
@@ -102,8 +105,7 @@ impl Mutants {
         }
 
         let folder = Folder::claim(out.as_deref(), "mutants", &layers.to_yaml())?;
-        let (all, exhaustive) =
-            (mutants::mutants(&session.vitals), Exhaustive::new(session, &model)?);
+        let (all, exhaustive) = (mutants::mutants(session), Exhaustive::new(session, &model)?);
         let bar = progress::bar("Hunting", all.len() as u64);
         let fates = all.into_par_iter().with_max_len(1).map(|mutant| {
             let caught =

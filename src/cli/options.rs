@@ -4,7 +4,6 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::{
-    campaign::study,
     config::{Attach, Layers, Session, Target},
     core::Time,
     judge::learned::Oracle,
@@ -15,14 +14,20 @@ use crate::{
 /// The options of a session. The ROS 2 nodes take them as parameters.
 #[derive(clap::Args, Default)]
 pub struct Options {
-    /// The BSN to test: sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1
-    /// [default: sim:paper]
+    /// What the BSN has to do: sa-bsn, news2, limit-alarm, risk-index, or a YAML file [default: sa-bsn]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub spec: Option<String>,
+    /// The BSN to test: sim:spec, sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1
+    /// [default: sim:paper for sa-bsn, else sim:spec]
     #[arg(long)]
     pub target: Option<Target>,
-    /// s1, s2, s3, full, steady, probe, loop, malformed, or a YAML file [default: full, or that
-    /// of --oracle]
+    /// s1, s2, s3, full, tour, steady, probe, loop, malformed, or a YAML file [default: full for
+    /// sa-bsn, else tour, or that of --oracle]
     #[arg(long)]
     pub scenario: Option<String>,
+    /// Where relative topics lie; several are several beds
+    #[arg(long, value_delimiter = ',', value_name = "NAMESPACE,...")]
+    pub namespace: Vec<String>,
     /// Turn adaptation off
     #[arg(long)]
     pub baseline: bool,
@@ -91,6 +96,10 @@ pub struct Options {
 /// The options that say which BSN a command is about.
 #[derive(clap::Args)]
 pub struct Subject {
+    /// What the BSN has to do: sa-bsn, news2, limit-alarm, risk-index, or a YAML file [default: sa-bsn]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub spec: Option<String>,
+
     /// sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1 [default: sim:paper, or
     /// sim:fixed where a correct BSN is needed]
     #[arg(long)]
@@ -109,7 +118,14 @@ pub struct Subject {
 impl Subject {
     pub fn options(&self) -> Options {
         let (scenario, config) = (self.scenario.clone(), self.config.clone());
-        Options { target: self.target, scenario, config, seed: self.seed, ..Options::default() }
+        Options {
+            spec: self.spec.clone(),
+            target: self.target,
+            scenario,
+            config,
+            seed: self.seed,
+            ..Options::default()
+        }
     }
 }
 
@@ -127,7 +143,9 @@ impl Options {
             .map(Oracle::scenario_of)
             .transpose()?
             .flatten();
-        let scenario = self.scenario.as_deref().or(trained.as_deref()).unwrap_or("full");
+        let base = &self.spec_setting()?.into_iter().try_fold(base.clone(), Layers::spec)?;
+        let usual = if base.session().spec.is_sa_bsn() { "full" } else { "tour" };
+        let scenario = self.scenario.as_deref().or(trained.as_deref()).unwrap_or(usual);
         let begin = |layers: Layers| match in_place_of_scenario.filter(|_| trained.is_none()) {
             Some(yaml) => layers.yaml(yaml),
             None => layers.scenario(scenario),
@@ -139,19 +157,56 @@ impl Options {
 
         let Session { faults, patient, .. } = layers.session();
         let has_faults = self.suite.is_some() || !faults.is_empty() || patient.probe.from.is_some();
-        if has_faults && study::has_scenario(scenario) {
-            layers = self.pile(begun.following_sensors()?)?;
+        if let Some(ready) = begun.expecting_faults().filter(|_| has_faults) {
+            layers = self.pile(ready?)?;
+        }
+        let is_shortened = layers.session().duration < begun.session().duration;
+        if self.suite.is_none() && !is_shortened {
+            layers = self.with_whole_probe(layers)?;
+        } else if self.duration.is_some() {
+            layers = layers.set(json!({ "test": { "thorough": false } }))?;
         }
         let layers = self.suite.iter().try_fold(layers, |it, name| self.add_suite(it, name))?;
         layers.session().check_playable()?;
         Ok(layers)
     }
 
+    /// That of the option, or else of the last file that names one.
+    fn spec_setting(&self) -> Result<Option<Value>> {
+        if let Some(name) = &self.spec {
+            return Layers::spec_named(name, Path::new("")).map(Some);
+        }
+        let scenario = self
+            .scenario
+            .as_deref()
+            .filter(|it| !Layers::is_built_in(&it.to_lowercase()))
+            .map(Path::new)
+            .filter(|it| it.exists());
+        let named = self.config.as_deref().into_iter().chain(scenario).map(Layers::spec_in);
+        named.filter_map(Result::transpose).next().transpose()
+    }
+
+    /// A session that plays a whole probe has had its chance to exercise every requirement.
+    fn with_whole_probe(&self, layers: Layers) -> Result<Layers> {
+        let session = layers.session();
+        let Some(start) = session.patient.probe.from.filter(|_| session.attach() != Attach::Listen)
+        else {
+            return Ok(layers);
+        };
+        if session.spec.is_sa_bsn() {
+            let thorough = start < session.duration;
+            return layers.set(json!({ "test": { "thorough": thorough } }));
+        }
+        let end = suite::probe(session, start)?.end;
+        let duration = self.duration.unwrap_or(session.duration.max(end));
+        layers.set(json!({ "duration": duration, "test": { "thorough": end <= duration } }))
+    }
+
     /// Lays the user's files and options over a scenario.
     fn pile(&self, scenario: Layers) -> Result<Layers> {
         let scenario_profile = scenario.session().profile.clone();
         let mut files = self.config.iter().chain(&self.accept);
-        let layers = files.try_fold(scenario, |layers, file| layers.file(file))?;
+        let layers = files.try_fold(scenario, |layers, file| layers.config(file))?;
         let chosen = !self.profile.is_empty() || layers.session().profile != scenario_profile;
         let layers = layers.set(self.as_layer()?)?;
         // The patient is someone else's, and a scenario's profile would be a guess.
@@ -163,6 +218,8 @@ impl Options {
         let tour = suite::named(name, layers.session())?;
         let mut layer = suite::layer(&tour, layers.session())?;
         layer["name"] = json!(Path::new(name).file_stem().unwrap_or_default().to_string_lossy());
+        layer["test"]["thorough"] =
+            json!(suite::is_quick(name) && self.duration.is_none_or(|it| it >= tour.end));
         if let Some(duration) = self.duration {
             layer["duration"] = json!(duration);
             if duration < tour.end {
@@ -194,7 +251,8 @@ impl Options {
         let as_number = |it: f64| if it.is_finite() { json!(it) } else { json!(it.to_string()) };
         let kind = self.patient.or(records.as_ref().map(|_| Kind::Replay));
         let mut given = json!({
-            "target": self.target,
+            "spec": self.spec.as_ref().map(|name| Layers::spec_named(name, Path::new(""))).transpose()?,
+        "target": self.target,
             "baseline": self.baseline.then_some(true),
             "profile": (!profiles.is_empty()).then_some(profiles),
             "model": self.model.as_ref().map(absolute).transpose()?,
@@ -206,6 +264,7 @@ impl Options {
             "seed": self.seed,
             "checks": { "all": self.no_checks.then_some(false) },
             "link": {
+        "namespace": (!self.namespace.is_empty()).then(|| self.namespace.iter().map(|it| it.trim()).collect::<Vec<_>>()),
                 "use_sim_time": self.use_sim_time.then_some(true),
                 "allow_remote": self.allow_remote.then_some(true),
                 "wait": self.wait,

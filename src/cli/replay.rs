@@ -34,6 +34,15 @@ pub struct Replay {
     /// Files from a findings/ folder, folders of them, or the results of a session
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// The spec to judge by [default: the one that the finding names]
+    #[arg(long, value_name = "NAME|FILE")]
+    spec: Option<String>,
+    /// Where relative topics lie; several are several beds
+    #[arg(long, value_delimiter = ',', value_name = "NAMESPACE,...")]
+    namespace: Vec<String>,
+    /// Drive /clock, as `run --use-sim-time` does [default: as when it was found]
+    #[arg(long)]
+    use_sim_time: bool,
     /// The BSN to test [default: the one that had the finding]
     #[arg(long)]
     target: Option<Target>,
@@ -96,21 +105,34 @@ impl Replay {
 
     fn layers(&self, file: &Path, finding: impl Fn(Layers) -> Result<Layers>) -> Result<Layers> {
         let found = finding(Layers::default())?;
-        let check = found.session().finding.with_context(|| {
+        let check = found.session().finding.clone().with_context(|| {
             format!("{}: it is no finding: it has no key `finding`", file.display())
         })?;
         let target = self.target.unwrap_or(found.session().target);
         let layers =
             finding(Layers::default().with_program(self.program.as_ref()).target(target)?)?;
         let layers = self.config.iter().try_fold(layers, |layers, file| layers.file(file))?;
-        let least = if target.is_simulated() { Time::ZERO } else { LIVE_DURATION };
+        let least = if target.is_simulated() || !layers.session().spec.is_sa_bsn() {
+            Time::ZERO
+        } else {
+            LIVE_DURATION
+        };
         let duration = self.duration.unwrap_or(layers.session().duration.max(least));
         let attach = self.attach.unwrap_or(layers.session().attach());
         let mut given =
             json!({ "name": check, "target": target, "duration": duration, "attach": attach });
         // A mutation is part of the BSN that had the finding, and not of one that the user names.
         if self.target.is_some() {
-            given["bsn"] = json!({ "mutations": [] });
+            given["bsn"] = json!({ "mutations": [], "spec": null });
+        }
+        if let Some(name) = &self.spec {
+            given["spec"] = Layers::spec_named(name, Path::new(""))?;
+        }
+        if !self.namespace.is_empty() {
+            given["link"]["namespace"] = json!(self.namespace);
+        }
+        if self.use_sim_time {
+            given["link"]["use_sim_time"] = json!(true);
         }
         if self.program.is_some() {
             given["loop"] = json!({ "external": true });

@@ -10,11 +10,8 @@ use crate::{
     link::process::Started,
     loop_test::one_way,
     report,
-    run::{self, Embedded, Ending, Folder, Recorder},
+    run::{self, Folder, Recorder, Simulation},
 };
-
-/// How much is simulated between two looks at the progress bar and at Ctrl-C.
-const SLICE: Time = Time::from_secs(300);
 
 /// Test a BSN for one session
 #[derive(clap::Args)]
@@ -41,7 +38,7 @@ impl Run {
 
     pub fn play(&self, layers: &Layers) -> Result<Exit> {
         match layers.session().target {
-            Target::Sim(_) => self.embedded(layers),
+            Target::Sim(_) | Target::Reference => self.embedded(layers),
             #[cfg(feature = "ros1")]
             Target::Ros1 => self.ros1(layers),
             #[cfg(feature = "ros2")]
@@ -57,7 +54,7 @@ impl Run {
         ensure!(self.start.is_none(), "--start needs a live --target");
         let session = layers.session();
         let model = run::model(session)?;
-        let mut embedded = Embedded::new(session, &model)?;
+        let simulation = Simulation::new(session, &model)?;
         interrupt::catch()?;
         let mut recorder = Recorder::new(layers, Time::ZERO, self.options.outputs(false))?;
         for test in session.mape.tests.iter().filter(|_| session.mape.watch.is_some()) {
@@ -65,21 +62,14 @@ impl Run {
         }
         recorder.model = Some(model);
         let bar = progress::bar("Testing", session.duration.nanos());
-        while !interrupt::requested()
-            && embedded.check().is_ok()
-            && embedded.advance(SLICE, session.duration, &mut recorder)
-        {
-            recorder.flush_now_and_then()?;
-            bar.set_position(embedded.reached.nanos());
-        }
+        let mut ending =
+            simulation.play(session.duration, &mut recorder, |recorder, reached| {
+                bar.set_position(reached.nanos());
+                recorder.flush_now_and_then().map(|()| !interrupt::requested())
+            })?;
         drop(bar);
-        let reached = embedded.reached;
-        report::write_session(&recorder.finish(&Ending {
-            reached,
-            interrupted: interrupt::requested() && reached < session.duration,
-            error: embedded.check().err().map(|error| error.to_string()),
-            ..Ending::default()
-        })?)
+        ending.interrupted = interrupt::requested() && ending.reached < session.duration;
+        report::write_session(&recorder.finish(&ending)?)
     }
 
     #[cfg(feature = "ros1")]

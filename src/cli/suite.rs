@@ -49,6 +49,10 @@ impl Suite {
         let (Self::Cover { subject, out, .. } | Self::Compare { subject, out, .. }) = &self;
         let layers = subject.options().layers()?;
         let (session, model) = (layers.session(), run::model(layers.session())?);
+        anyhow::ensure!(
+            session.spec.is_sa_bsn(),
+            "these conditions are those of the simulated SA-BSN; for another spec, `adapta mutants` scores a suite"
+        );
         let reachable = Coverage::reachable(session, &model)?;
         let claim = || Folder::claim(out.as_deref(), "suite", &layers.to_yaml());
         let (folder, overview) = match &self {

@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
@@ -11,12 +11,18 @@ use crate::{
     core::{Fault, Profiles, Scheduled, Seed, Time},
     judge::{
         self,
-        checks::{self, Check},
+        checks::{self, Check, Concern},
         learned,
     },
     records::{self, Body},
-    sim::sa_bsn::{self, Blueprint},
-    spec::sa_bsn::{Oracles, Vitals},
+    sim::{
+        Distortion,
+        sa_bsn::{self, Blueprint, Variant},
+    },
+    spec::{
+        Spec,
+        sa_bsn::{Oracles, Vitals},
+    },
     stimulus::patient::{self, Probe},
     text,
 };
@@ -27,6 +33,8 @@ use crate::{
 pub struct Session {
     pub format: u32,
     pub name: String,
+    #[serde(skip)]
+    pub spec: Arc<Spec>,
     pub seed: Seed,
     pub duration: Time,
     pub target: Target,
@@ -37,8 +45,8 @@ pub struct Session {
     pub model: Option<PathBuf>,
     pub oracle: Option<PathBuf>,
     pub learned: learned::Settings,
-    pub accept: BTreeMap<Check, Vec<String>>,
-    pub finding: Option<Check>,
+    pub accept: BTreeMap<Concern, Vec<String>>,
+    pub finding: Option<Concern>,
     pub faults: Vec<Scheduled>,
     pub checks: checks::Settings,
     pub min_pass_rate: f64,
@@ -70,7 +78,7 @@ impl Session {
     pub const FORMAT: u32 = 1;
 
     pub fn attach(&self) -> Attach {
-        self.attach.unwrap_or(if self.target.is_simulated() {
+        self.attach.unwrap_or(if self.target.is_simulated() && self.spec.is_sa_bsn() {
             Attach::Patient
         } else {
             Attach::Sensors
@@ -92,6 +100,24 @@ impl Session {
         self.profile_every.unwrap_or(self.duration / self.profile.len().max(1) as u64)
     }
 
+    /// The simulated BSN that meets the spec.
+    pub fn correct_target(&self) -> Target {
+        if self.spec.is_sa_bsn() { Target::Sim(Variant::Fixed) } else { Target::Reference }
+    }
+
+    pub fn beds(&self) -> usize {
+        self.link.namespace.len().max(1)
+    }
+
+    /// For a suite's row that does not say.
+    pub fn hold(&self) -> Time {
+        if self.spec.is_sa_bsn() {
+            self.suite.hold
+        } else {
+            self.suite.hold.max(self.spec.settling())
+        }
+    }
+
     pub fn probe(&self) -> Probe<'_> {
         let settings = &self.patient.probe;
         let lag = if self.attach() == Attach::Patient { settings.sensor_lag } else { Time::ZERO };
@@ -100,7 +126,9 @@ impl Session {
 
     /// Whether the tester can cause a fault from where it is attached.
     pub fn can_inject(&self, scheduled: &Scheduled) -> bool {
+        let is_plain = |fault| !self.spec.is_sa_bsn() && !Distortion::knows(fault);
         match self.attach() {
+            _ if is_plain(scheduled.fault) => false,
             _ if self.target.is_simulated() => true,
             Attach::Sensors => {
                 scheduled.component(&self.vitals).is_ok_and(|it| !scheduled.fault.is_in_hub(it))
@@ -113,13 +141,15 @@ impl Session {
     /// Those that can apply: the loop's where it is watched, and a learned oracle's with one.
     pub fn catalogue(&self) -> impl Iterator<Item = Check> {
         Check::VARIANTS.iter().copied().filter(|it| {
-            (!it.is_of_loop() || self.mape.watch.is_some())
+            self.spec.is_sa_bsn()
+                && !it.is_of_any_spec()
+                && (!it.is_of_loop() || self.mape.watch.is_some())
                 && (!it.is_learned() || self.oracle.is_some())
         })
     }
 
     pub fn is_checking(&self, check: Check) -> bool {
-        self.finding.map_or(self.checks.is_on(check), |only| only == check)
+        self.finding.as_ref().map_or(self.checks.is_on(check), |only| only.is_check(check))
     }
 
     pub fn blueprint(&self) -> Blueprint<'_> {

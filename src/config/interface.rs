@@ -8,6 +8,8 @@ use crate::core::Time;
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Link {
+    /// One for each bed. With none there is one bed, in the root.
+    pub namespace: Vec<String>,
     pub use_sim_time: bool,
     pub allow_remote: bool,
     pub wait: Time,

@@ -5,12 +5,13 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Session, Target};
-use crate::{core::Seed, text};
+use crate::{adapt::Rule, core::Seed, spec::Source, text};
 
 const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
 const FULL: &str = include_str!("../../config/scenarios/full.yaml");
 /// Each with its layers.
-const SCENARIOS: [(&str, &[&str]); 8] = [
+const SCENARIOS: [(&str, &[&str]); 9] = [
+    ("tour", &[include_str!("../../config/scenarios/tour.yaml")]),
     ("s1", &[include_str!("../../config/scenarios/s1.yaml")]),
     ("s2", &[include_str!("../../config/scenarios/s2.yaml")]),
     ("s3", &[include_str!("../../config/scenarios/s3.yaml")]),
@@ -29,19 +30,52 @@ const SCENARIOS: [(&str, &[&str]); 8] = [
 pub struct Layers {
     merged: Value,
     session: Session,
+    /// What the scenario adds where the tester injects faults.
+    with_faults: Option<Value>,
 }
 
 impl Default for Layers {
     fn default() -> Self {
         static PARSED: LazyLock<Layers> = LazyLock::new(|| {
             let merged = parse(DEFAULTS).expect("the defaults are YAML");
-            Layers { session: resolve(&merged).expect("the defaults are a session"), merged }
+            Layers {
+                session: resolve(&merged).expect("the defaults are a session"),
+                merged,
+                with_faults: None,
+            }
         });
         PARSED.clone()
     }
 }
 
 impl Layers {
+    /// Adds a spec, and the defaults that follow from it.
+    pub fn spec(self, setting: Value) -> Result<Self> {
+        let layers = self.set(json!({ "spec": setting }))?;
+        let target = Some(layers.session.target)
+            .filter(|it| !it.is_simulated())
+            .unwrap_or(Target::Reference);
+        if layers.session.spec.is_sa_bsn() {
+            Ok(layers)
+        } else {
+            layers.set(json!({ "target": target, "test": { "pause": 0 } }))
+        }
+    }
+
+    /// The setting for a spec's name or path.
+    pub fn spec_named(name: &str, folder: &Path) -> Result<Value> {
+        Ok(if Source::is_built_in(name) {
+            json!(name.to_lowercase())
+        } else {
+            json!(std::path::absolute(folder.join(name))?)
+        })
+    }
+
+    /// The spec that a file of settings names, if it does.
+    pub fn spec_in(path: &Path) -> Result<Option<Value>> {
+        Ok(Self::default().read(path)?.get("spec").cloned())
+    }
+
     /// Adds what a target changes.
     pub fn target(self, target: Target) -> Result<Self> {
         match target {
@@ -81,23 +115,39 @@ impl Layers {
         }
     }
 
-    /// The paper's scenarios expect no fault, and would blame the hub for a sensor that one has
-    /// silenced. With this they follow the sensors as the scenario `probe` does.
-    pub fn following_sensors(self) -> Result<Self> {
-        let probe = Self::default().scenario("probe")?.merged;
-        let rules = [&self.merged, &probe].into_iter().filter_map(|it| it["rules"].as_array());
-        let layer = json!({
-            "rules": rules.flatten().unique().collect_vec(),
-            "test": { "silence": probe["test"]["silence"] },
-            "oracles": { "weighted": { "min_divisor": probe["oracles"]["weighted"]["min_divisor"] } },
-        });
-        self.set(layer)
+    /// Adds the scenario's `with_faults`. None if it has none.
+    pub fn expecting_faults(&self) -> Option<Result<Self>> {
+        Some(self.clone().add(self.with_faults.clone()?))
     }
 
     /// The paths in a file are relative to it.
     pub fn file(self, path: &Path) -> Result<Self> {
+        let layer = self.read(path)?;
+        self.set(layer).with_context(|| path.display().to_string())
+    }
+
+    /// The same, but its rules join those so far, unless it has a `name` and so is a session of its own.
+    pub fn config(self, path: &Path) -> Result<Self> {
+        let layer = self.read(path)?;
+        if layer.get("name").is_some() { self.set(layer) } else { self.add(layer) }
+            .with_context(|| path.display().to_string())
+    }
+
+    fn add(self, mut layer: Value) -> Result<Self> {
+        if let Some(rules) =
+            layer.get_mut("rules").and_then(Value::as_array_mut).filter(|it| !it.is_empty())
+        {
+            // Alone first, so that an error has the position that the rule has in its file.
+            text::typed::<Rules>(json!({ "rules": rules }))?;
+            let earlier = self.merged["rules"].as_array().into_iter().flatten();
+            *rules = earlier.chain(&*rules).unique().cloned().collect();
+        }
+        self.set(layer)
+    }
+
+    fn read(&self, path: &Path) -> Result<Value> {
         let yaml = text::read(path)?;
-        let add = || {
+        let read = || {
             let mut layer = parse(&yaml)?;
             respell(&mut layer, &self.merged);
             let folder = std::path::absolute(path)?.with_file_name("");
@@ -114,9 +164,16 @@ impl Layers {
                 .into_iter()
                 .flatten()
                 .for_each(anchor);
-            self.set(layer)
+            for place in ["/spec", "/bsn/spec"] {
+                if let Some(setting) = layer.pointer_mut(place)
+                    && let Some(name) = setting.as_str()
+                {
+                    *setting = Self::spec_named(name, &folder)?;
+                }
+            }
+            anyhow::Ok(layer)
         };
-        add().with_context(|| path.display().to_string())
+        read().with_context(|| path.display().to_string())
     }
 
     pub fn yaml(self, yaml: &str) -> Result<Self> {
@@ -127,6 +184,11 @@ impl Layers {
         respell(&mut layer, &self.merged);
         if let Some(format) = layer.get("format") {
             text::check_format(text::typed(format.clone()).context("format")?, Session::FORMAT)?;
+        }
+        let mut take = |key| layer.as_object_mut().and_then(|it| it.shift_remove(key));
+        self.with_faults = take("with_faults").or(self.with_faults);
+        if let Some(spec) = take("spec") {
+            self.merged["spec"] = spec;
         }
         merge(&mut self.merged, layer, "")?;
         let program = self.session.mape.program.take();
@@ -151,6 +213,7 @@ impl Layers {
         for own in ["target", "min_pass_rate"] {
             settings[own] = Value::Null;
         }
+        settings["spec"] = self.session.spec.document.clone();
         Seed(0).named(&settings.to_string()).0
     }
 
@@ -166,8 +229,20 @@ impl Layers {
 
     /// Every setting. It keeps the nulls, so that it means the same when laid over the defaults.
     pub fn to_yaml(&self) -> String {
-        serde_saphyr::to_string(&self.merged).expect("settings that came from YAML can go back")
+        let (mut settings, spec) = (self.merged.clone(), &self.session.spec);
+        // A stored session must not depend on a file that may change.
+        if !settings["spec"].as_str().is_some_and(Source::is_built_in) {
+            settings["spec"] = spec.document.clone();
+            settings["spec"]["name"] = json!(spec.name);
+        }
+        serde_saphyr::to_string(&settings).expect("settings that came from YAML can go back")
     }
+}
+
+#[derive(serde::Deserialize)]
+struct Rules {
+    #[serde(rename = "rules")]
+    _rules: Vec<Rule>,
 }
 
 fn parse(yaml: &str) -> Result<Value> {
@@ -180,8 +255,10 @@ fn parse(yaml: &str) -> Result<Value> {
 
 fn resolve(merged: &Value) -> Result<Session> {
     let mut settings = merged.clone();
+    settings["spec"] = Value::Null;
     remove_nulls(&mut settings);
     let mut session: Session = text::typed(settings)?;
+    session.adopt(&merged["spec"])?;
     for name in &mut session.profile {
         text::position(&session.profiles, name)
             .inspect(|&at| name.clone_from(&session.profiles.keys()[at]));

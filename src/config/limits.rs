@@ -1,14 +1,18 @@
 //! What a session must be, beyond its types.
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 use super::{Attach, Session, Target};
 use crate::{
     adapt::{Action, When},
     core::{SensorSet, Time},
+    sim::Distortion,
+    text,
 };
 
 const MAX_DURATION: Time = Time::from_secs(50_000 * 3600);
+const MAX_BEDS: usize = 200;
 const MAX_RULES: usize = 1000;
 const RATES: std::ops::RangeInclusive<f64> = 0.001..=1000.0;
 const SHORTEST: Time = Time::from_millis(1);
@@ -81,14 +85,40 @@ impl Session {
             within(&format!("profiles.{name}.weight"), profile.weight, weights.clone())?;
         }
 
+        ensure!(self.beds() <= MAX_BEDS, "link.namespace: the limit is {MAX_BEDS} beds");
+        let mut beds = self.link.namespace.iter().map(|it| it.trim_matches('/'));
+        ensure!(beds.all_unique(), "link.namespace: two beds have the same");
         ensure!(self.rules.len() <= MAX_RULES, "rules: the limit is {MAX_RULES}");
         for (position, rule) in self.rules.iter().enumerate() {
             if let When::ProfileIs(name) = &rule.when {
                 self.profile_index(name).with_context(|| format!("rules[{position}].when"))?;
             }
             for action in &rule.r#do {
-                if let Action::SetWeight(weight) = *action {
-                    within(&format!("rules[{position}].do"), weight, weights.clone())?;
+                let place = || format!("rules[{position}].do");
+                match action {
+                    Action::SetWeight(weight) => within(&place(), *weight, weights.clone())?,
+                    Action::Set(values) => {
+                        ensure!(
+                            !self.spec.is_sa_bsn(),
+                            "{}: the SA-BSN's oracle has only `set-weight`",
+                            place()
+                        );
+                        values
+                            .keys()
+                            .try_for_each(|name| self.spec.parameter(name).map(drop))
+                            .with_context(place)?;
+                    }
+                    Action::Exclude(names) | Action::Include(names) => {
+                        let unknown =
+                            names.iter().find(|name| text::position(&self.vitals, name).is_none());
+                        ensure!(
+                            unknown.is_none(),
+                            "{}: unknown vital `{}`",
+                            place(),
+                            unknown.map_or("", |it| it)
+                        );
+                    }
+                    _ => {}
                 }
             }
         }
@@ -121,6 +151,56 @@ impl Session {
             "use_sim_time: the tester drives the clock of {} only as its sensors",
             self.target
         );
+        self.check_spec()?;
         self.profile.iter().try_for_each(|name| self.profile_index(name).map(drop))
+    }
+
+    fn check_spec(&self) -> Result<()> {
+        let (spec, name) = (&self.spec, &self.spec.name);
+        for (key, concern) in self
+            .accept
+            .keys()
+            .map(|it| ("accept", it))
+            .chain(self.finding.iter().map(|it| ("finding", it)))
+        {
+            let is_check = spec.is_sa_bsn() && concern.check().is_some();
+            ensure!(
+                is_check || spec.requirements.contains_key(&concern.0),
+                "{key}: `{concern}` is neither a check nor a requirement of the spec {name}"
+            );
+        }
+        if spec.is_sa_bsn() {
+            ensure!(
+                self.bsn.spec.is_none(),
+                "bsn.spec: it is for sim:spec; the SA-BSN has `bsn.mutations`"
+            );
+            ensure!(self.beds() == 1, "link.namespace: the SA-BSN has one patient");
+            return Ok(());
+        }
+        ensure!(
+            !spec.requirements.is_empty(),
+            "the spec {name} has no requirement, and no suite expects an answer, so nothing could fail"
+        );
+        ensure!(
+            !matches!(self.target, Target::Sim(_) | Target::Bsn2 | Target::Ros1),
+            "the target {} is for the spec sa-bsn; {name} takes sim:spec or ros2",
+            self.target
+        );
+        ensure!(
+            self.attach() != Attach::Patient,
+            "attach: with the spec {name} the tester plays the sensors"
+        );
+        ensure!(
+            self.oracle.is_none() && self.mape.watch.is_none(),
+            "a learned oracle and the tests of a loop need the spec sa-bsn, not {name}"
+        );
+        for (position, it) in self.bsn.mutations.iter().enumerate() {
+            ensure!(
+                Distortion::knows(it.fault),
+                "bsn.mutations[{position}]: `{}` is a fault of the SA-BSN; change this hub with `bsn.spec`",
+                it.fault
+            );
+        }
+        Ok(())
     }
 }

@@ -5,6 +5,7 @@ mod interface;
 mod layers;
 mod limits;
 mod loop_settings;
+mod spec;
 mod target;
 
 pub use document::{Session, SuiteSettings};

@@ -10,6 +10,8 @@ use crate::{sim::sa_bsn::Variant, text};
 #[serde(try_from = "String", into = "String")]
 pub enum Target {
     Sim(Variant),
+    /// A hub that does what the spec requires.
+    Reference,
     Ros2,
     Bsn2,
     Ros1,
@@ -31,17 +33,18 @@ pub enum Attach {
 }
 
 impl Target {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::Sim(Variant::Paper),
         Self::Sim(Variant::Upstream),
         Self::Sim(Variant::Fixed),
+        Self::Reference,
         Self::Ros2,
         Self::Bsn2,
         Self::Ros1,
     ];
 
     pub fn is_simulated(self) -> bool {
-        matches!(self, Self::Sim(_))
+        matches!(self, Self::Sim(_) | Self::Reference)
     }
 }
 
@@ -49,6 +52,7 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sim(variant) => write!(f, "sim:{variant}"),
+            Self::Reference => f.write_str("sim:spec"),
             Self::Ros2 => f.write_str("ros2"),
             Self::Bsn2 => f.write_str("ros2:bsn2"),
             Self::Ros1 => f.write_str("ros1"),

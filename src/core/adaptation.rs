@@ -2,7 +2,10 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::{Profiles, SensorSet};
-use crate::{spec::sa_bsn::Vitals, text};
+use crate::{
+    spec::{Spec, sa_bsn::Vitals},
+    text,
+};
 
 /// The part of a test that can change while it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +57,8 @@ pub enum Trigger {
     Start,
     /// The time of the rule at this position has come.
     Timer(usize),
+    /// The condition of the rule at this position has come to hold.
+    Condition(usize),
     SensorOn(usize),
     SensorOff(usize),
     SensorSilent(usize),
@@ -73,6 +78,8 @@ pub enum Change {
     Unknown(OnUnknown),
     Oracle(OracleKind),
     Weight(f64),
+    /// Of the spec.
+    Parameter(usize, f64),
     Periodic(bool),
     OnDemand(bool),
     Always(bool),
@@ -90,6 +97,11 @@ pub enum Object {
 }
 
 impl Setup {
+    /// Whether every answer is a case now, whatever the windows say.
+    pub fn is_demanded(self) -> bool {
+        self.on_demand || self.always || self.steered
+    }
+
     pub fn with(self, change: Change) -> Self {
         match change {
             Change::Exclude(sensors) => Self { excluded: self.excluded | sensors, ..self },
@@ -97,6 +109,7 @@ impl Setup {
             Change::Unknown(unknown) => Self { unknown, ..self },
             Change::Oracle(oracle) => Self { oracle, ..self },
             Change::Weight(weight) => Self { weight, ..self },
+            Change::Parameter(..) => self,
             Change::Periodic(periodic) => Self { periodic, ..self },
             Change::OnDemand(on_demand) => Self { on_demand, ..self },
             Change::Always(always) => Self { always, ..self },
@@ -110,6 +123,7 @@ impl Trigger {
         match self {
             Self::Start => "the session started".into(),
             Self::Timer(rule) => format!("the time of rule {} came", rule + 1),
+            Self::Condition(rule) => format!("the condition of rule {} came to hold", rule + 1),
             Self::SensorOn(sensor) => format!("{} came on", vitals.keys()[sensor]),
             Self::SensorOff(sensor) => format!("{} switched off", vitals.keys()[sensor]),
             Self::SensorSilent(sensor) => format!("{} fell silent", vitals.keys()[sensor]),
@@ -125,13 +139,13 @@ impl Change {
             Self::Exclude(_) | Self::Include(_) | Self::Unknown(_) | Self::Steered(_) => {
                 Object::TestCases
             }
-            Self::Oracle(_) | Self::Weight(_) => Object::Oracle,
+            Self::Oracle(_) | Self::Weight(_) | Self::Parameter(..) => Object::Oracle,
             Self::Periodic(_) | Self::OnDemand(_) | Self::Always(_) => Object::Strategy,
         }
     }
 
-    pub fn describe(self, vitals: &Vitals) -> String {
-        let keys = vitals.keys();
+    pub fn describe(self, spec: &Spec) -> String {
+        let keys = spec.vitals.keys();
         let names = |sensors: SensorSet| text::list(sensors.iter().map(|sensor| &keys[sensor]));
         match self {
             Self::Exclude(sensors) => format!("exclude {}", names(sensors)),
@@ -139,6 +153,7 @@ impl Change {
             Self::Unknown(policy) => format!("on an unknown label: {policy}"),
             Self::Oracle(oracle) => format!("use the {oracle} oracle"),
             Self::Weight(weight) => format!("set the weight to {weight}"),
+            Self::Parameter(at, value) => format!("set {} to {value}", spec.parameters.keys()[at]),
             Self::Periodic(true) => "resume periodic testing".into(),
             Self::Periodic(false) => "pause periodic testing".into(),
             Self::Always(true) => "test every outcome".into(),

@@ -72,6 +72,19 @@ impl Fault {
             || matches!(self, Self::Scale(_) | Self::Swap(_) | Self::StillFused)
     }
 
+    /// Whether it parts the risk that the hub fuses from the value that was read.
+    pub fn changes_risks(self) -> bool {
+        self.is_malformed()
+            || matches!(
+                self,
+                Self::MoveEdge(..)
+                    | Self::Reverse(_)
+                    | Self::Scale(_)
+                    | Self::Swap(_)
+                    | Self::StillFused
+            )
+    }
+
     pub fn is_malformed(self) -> bool {
         matches!(self, Self::Garbled(_) | Self::Mistyped)
     }

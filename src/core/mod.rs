@@ -7,6 +7,7 @@ mod flaw;
 mod observation;
 mod profile;
 mod random;
+mod range;
 mod runtime_model;
 mod sensor_set;
 mod time;
@@ -16,10 +17,12 @@ pub use adaptation::{Adaptation, Change, Object, OnUnknown, OracleKind, Setup, T
 pub use fault::{Fault, Schedule, Scheduled};
 pub use flaw::{Access, Edit, Field, Flaw};
 pub use observation::{
-    Component, Input, InputSource, Insight, LoopEvent, Observation, Observer, Outcome,
+    Answer, Channel, Component, Input, InputSource, Insight, LoopEvent, Observation, Observer,
+    Outcome,
 };
 pub use profile::{Admission, Profile, Profiles};
 pub use random::{Generator, Seed};
+pub use range::Range;
 pub use runtime_model::{Part, RuntimeModel, Step};
 pub use sensor_set::SensorSet;
 pub use time::Time;

@@ -41,6 +41,37 @@ pub enum Observation {
     Outcome(Rc<Outcome>),
     /// Only in a session that watches the BSN's own adaptation loop.
     Loop(Rc<LoopEvent>),
+    /// What follows is about this bed, in a session that has several.
+    Bed(usize),
+    /// A message of one of a spec's outputs.
+    Output {
+        output: usize,
+        answer: Answer,
+    },
+    /// What a suite or a user's oracle expects of an output from now on.
+    Expected {
+        output: usize,
+        answer: Option<Answer>,
+    },
+    /// From now until its next message, nobody knows what happens on this channel.
+    Unseen(Channel),
+    /// Time has passed.
+    Tick,
+}
+
+/// The value of an output.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    Number(f64),
+    Truth(bool),
+    Name(Rc<str>),
+}
+
+/// A vital or an output, by its position in the spec.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Channel {
+    Vital(usize),
+    Output(usize),
 }
 
 /// What a BSN's adaptation loop hears and says.
@@ -94,6 +125,10 @@ impl Observation {
             Self::Adaptation(_) => (4, 0),
             Self::Outcome(_) => (5, 0),
             Self::Loop(_) => (6, 0),
+            Self::Output { .. } => (5, 0),
+            Self::Bed(_) | Self::Tick => (0, 0),
+            Self::Expected { .. } => (0, 2),
+            Self::Unseen(_) => (7, 0),
         }
     }
 }
@@ -148,7 +183,14 @@ pub struct Input {
     pub battery: f64,
 }
 
-/// One answer of the hub.
+impl Input {
+    /// From a sensor that sends only its value.
+    pub fn of(value: f64) -> Self {
+        Self { value, risk: f64::NAN, battery: f64::NAN }
+    }
+}
+
+/// One answer of the SA-BSN's hub.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
     pub status: f64,

@@ -4,6 +4,7 @@ pub mod checks;
 pub mod corridor;
 mod disturbance;
 pub mod learned;
+pub mod requirements;
 mod strategy;
 mod tally;
 mod watchdog;
@@ -13,10 +14,11 @@ use std::collections::VecDeque;
 use serde::Deserialize;
 
 use self::{
-    checks::{Book, Check, Inspector, Need},
+    checks::{Book, Check, Inspector, Need, Translator},
     corridor::Warden,
     disturbance::Disturbance,
     learned::{Appraisal, Predictor},
+    requirements::{Alarms, Requirements},
     strategy::Windows,
 };
 pub use self::{
@@ -42,6 +44,7 @@ pub struct Settings {
     pub unknown: OnUnknown,
     pub tolerance: usize,
     pub silence: Time,
+    pub thorough: bool,
     pub patience: Time,
 }
 
@@ -90,6 +93,12 @@ pub struct Judge {
     /// While the tester delays the hub's outcomes, they answer an earlier test and are no cases.
     delays: Disturbance,
     values_from: ValueSource,
+    /// None only where the SA-BSN's cases are all that is judged.
+    pub requirements: Option<Box<Requirements>>,
+    /// Given with the SA-BSN's requirements.
+    translator: Option<Box<Translator>>,
+    /// Whether the cases of a spec are kept for someone to take.
+    pub keeps_cases: bool,
     pub inspector: Option<Box<Inspector>>,
     pub warden: Option<Box<Warden>>,
     pub predictor: Option<Box<Predictor>>,
@@ -120,6 +129,9 @@ impl Judge {
             previous: None,
             delays: Disturbance::default(),
             values_from: ValueSource::Hub,
+            requirements: None,
+            translator: None,
+            keeps_cases: false,
             inspector: inspector.map(Box::new),
             warden: None,
             predictor: None,
@@ -131,10 +143,30 @@ impl Judge {
         }
     }
 
+    pub fn require(&mut self, mut requirements: Requirements, translator: Option<Translator>) {
+        translator.iter().for_each(|it| it.begin(&mut requirements, Time::ZERO, &mut self.book));
+        (self.requirements, self.translator) =
+            (Some(requirements.into()), translator.map(Box::new));
+    }
+
+    /// None if no alarm was judged.
+    pub fn alarms(&self) -> Option<Alarms> {
+        let is_seen = self.translator.is_none() || self.has(Need::Readings);
+        let unwatched_seconds = self.inspector.as_ref().map_or(0.0, |it| it.unwatched_seconds);
+        Some(Alarms {
+            unwatched_seconds,
+            ..self.requirements.as_ref().filter(|_| is_seen)?.alarms()?
+        })
+    }
+
     /// Counts on from a judge of an earlier session.
-    pub fn succeed(&mut self, earlier: Self) {
+    pub fn succeed(&mut self, earlier: Self, start: Time) {
         (self.tally, self.book.evidence) = (earlier.tally, earlier.book.evidence);
         self.watchdog.remember(&earlier.watchdog);
+        self.keeps_cases = earlier.keeps_cases;
+        if let (Some(own), Some(earlier)) = (&mut self.requirements, &earlier.requirements) {
+            own.succeed(earlier, start);
+        }
         if let (Some(own), Some(earlier)) = (&mut self.predictor, earlier.predictor) {
             own.appraisal = earlier.appraisal;
         }
@@ -162,8 +194,18 @@ impl Judge {
 
     #[inline(always)]
     pub fn judge(&mut self, now: Time, observation: &Observation) -> Option<Case> {
-        self.watchdog.observe(now, observation);
         self.book.now = now;
+        match (&mut self.requirements, &mut self.translator) {
+            (Some(requirements), Some(translator)) => {
+                translator.observe(now, observation, requirements, &mut self.book)
+            }
+            (Some(_), None) => {
+                self.judge_by_spec(now, observation);
+                return None;
+            }
+            _ => {}
+        }
+        self.watchdog.observe(now, observation);
         let mut case = None;
         match *observation {
             Observation::Truth { sensor, value } => {
@@ -191,7 +233,7 @@ impl Judge {
             _ => {}
         }
         if let Some(inspector) = &mut self.inspector {
-            inspector.observe(observation, &self.rubric, &mut self.book);
+            inspector.observe(observation, &mut self.book);
         }
         if let Some(warden) = &mut self.warden {
             warden.observe(observation, self.rubric.setup, &mut self.book);
@@ -200,6 +242,32 @@ impl Judge {
             predictor.observe(now, observation);
         }
         case
+    }
+
+    /// All that there is to judge of a BSN whose sensors send only their values.
+    #[inline]
+    fn judge_by_spec(&mut self, now: Time, observation: &Observation) {
+        match *observation {
+            Observation::Profile(profile) => self.book.profile = Some(profile),
+            Observation::Fault { component, fault, active } => {
+                self.book.note_fault(component, fault, active)
+            }
+            Observation::Output { .. } => self.tally.outcomes += 1,
+            Observation::Adaptation(ref adaptation) => {
+                self.tally.adaptations[adaptation.change.object() as usize] += 1
+            }
+            _ => {}
+        }
+        let periodic = self.windows.admit(now);
+        let Some(requirements) = &mut self.requirements else { return };
+        let counted = requirements.cases.len();
+        requirements.observe(now, observation, periodic, &mut self.book);
+        for case in &requirements.cases[counted..] {
+            self.tally.add_answer(self.book.profile, case.passed);
+        }
+        if !self.keeps_cases {
+            requirements.cases.clear();
+        }
     }
 
     #[inline]
@@ -220,9 +288,7 @@ impl Judge {
         }
         let setup = self.rubric.setup;
         let periodic = self.windows.admit(now) && setup.periodic;
-        if !(periodic || setup.on_demand || setup.always || setup.steered)
-            || now < self.delays.until(self.settle)
-        {
+        if !(periodic || setup.is_demanded()) || now < self.delays.until(self.settle) {
             return None;
         }
         let labels = Labels::of(&outcome.fused);
@@ -286,17 +352,30 @@ impl Judge {
             .is_some()
     }
 
-    /// Notes what only the end of a session shows. `error` is why it could not go on, and is taken
-    /// if the tester's own malformed readings brought the BSN down.
-    pub fn close(&mut self, error: &mut Option<String>) {
-        error.take_if(|error| self.flag_malformed(|| format!("after one, {error}")));
+    /// Judges the deadlines that pass before the end.
+    pub fn close_requirements(&mut self, end: Time) {
+        if self.requirements.is_some() && end > self.book.now {
+            self.judge(end - Time::from_nanos(1), &Observation::Tick);
+        }
+        self.requirements.iter_mut().for_each(|it| it.close(end, &mut self.book));
+    }
+
+    pub fn close_loop(&mut self) {
         if let Some(warden) = self.warden.as_ref().filter(|_| self.is_ensemble) {
             warden.close(&mut self.book);
         }
+    }
+
+    /// Notes what only the end of a session shows. `error` is why it could not go on, and is taken
+    /// if the tester's own malformed readings brought the BSN down.
+    pub fn close(&mut self, end: Time, error: &mut Option<String>) {
+        self.close_requirements(end);
+        error.take_if(|error| self.flag_malformed(|| format!("after one, {error}")));
+        self.close_loop();
         if let Some(Silence { from, length }) = self.watchdog.stall() {
             let example = || format!("no outcome for {:.0} s", length.secs());
             let crashed = self.watchdog.overdue() && self.flag_malformed(example);
-            if !crashed && !self.book.evidence.contains_key(&Check::Stall) {
+            if !crashed && self.book.of(Check::Stall).is_none() {
                 self.book.now = from + length;
                 self.book.flag(Check::Stall, SensorSet::EMPTY, example);
             }

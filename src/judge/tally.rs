@@ -10,7 +10,7 @@ use crate::{
     spec::sa_bsn::Situation,
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Count {
     pub cases: u64,
     pub passed: u64,
@@ -20,6 +20,10 @@ impl Count {
     pub fn add(&mut self, cases: u64, passed: bool) {
         self.cases += cases;
         self.passed += if passed { cases } else { 0 };
+    }
+
+    fn join(&mut self, other: Self) {
+        (self.cases, self.passed) = (self.cases + other.cases, self.passed + other.passed);
     }
 
     pub fn failed(self) -> u64 {
@@ -57,6 +61,9 @@ pub struct Tally {
     /// By profile and situation.
     #[serde(with = "indexmap::map::serde_seq")]
     cases: IndexMap<(Option<usize>, Situation), u64, RandomState>,
+    /// By profile, where a spec's requirements make the cases.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    answers: Vec<(Option<usize>, Count)>,
 }
 
 impl Tally {
@@ -71,7 +78,21 @@ impl Tally {
         self.source = self.source.max(Some(source));
     }
 
+    #[inline]
+    pub(super) fn add_answer(&mut self, profile: Option<usize>, passed: bool) {
+        self.answers_of(profile).add(1, passed);
+    }
+
+    fn answers_of(&mut self, profile: Option<usize>) -> &mut Count {
+        let position = self.answers.iter().position(|it| it.0 == profile).unwrap_or_else(|| {
+            self.answers.push((profile, Count::default()));
+            self.answers.len() - 1
+        });
+        &mut self.answers[position].1
+    }
+
     pub fn merge(&mut self, other: &Self) {
+        other.answers.iter().for_each(|&(profile, count)| self.answers_of(profile).join(count));
         self.outcomes += other.outcomes;
         self.source = self.source.max(other.source);
         for (sum, count) in self.adaptations.iter_mut().zip(other.adaptations) {
@@ -83,7 +104,17 @@ impl Tally {
     }
 
     pub fn total(&self) -> Count {
-        self.by(|_, _| ()).remove(&()).unwrap_or_default()
+        let mut total = Count::default();
+        self.by_profile().into_values().for_each(|count| total.join(count));
+        total
+    }
+
+    pub fn by_profile(&self) -> BTreeMap<Option<usize>, Count> {
+        let mut groups = self.by(|profile, _| profile);
+        self.answers
+            .iter()
+            .for_each(|&(profile, count)| groups.entry(profile).or_default().join(count));
+        groups
     }
 
     /// The counts, grouped by something about profile and situation.

@@ -7,10 +7,10 @@ pub struct Silence {
     pub length: Time,
 }
 
-/// Notices a hub that has answered before and stops while its sensors go on sending.
+/// Notices a hub that stays silent for so long, while its sensors send, that a live session may end.
 pub struct Watchdog {
     patience: Time,
-    answered: bool,
+
     /// The first reading that no outcome has followed.
     waiting_since: Option<Time>,
     recharging: bool,
@@ -27,7 +27,7 @@ impl Watchdog {
         let longest = Silence { from: Time::ZERO, length: Time::ZERO };
         Self {
             patience,
-            answered: false,
+
             waiting_since: None,
             recharging: false,
             injected: ActiveFaults::default(),
@@ -39,9 +39,7 @@ impl Watchdog {
     #[inline(always)]
     pub fn observe(&mut self, now: Time, observation: &Observation) {
         match *observation {
-            Observation::Outcome(_) => {
-                (self.answered, self.waiting_since, self.overdue) = (true, None, false)
-            }
+            Observation::Outcome(_) => (self.waiting_since, self.overdue) = (None, false),
             Observation::Switch { component: Component::Hub, on, .. } if self.recharging == on => {
                 (self.recharging, self.waiting_since) = (!on, None);
             }
@@ -64,7 +62,7 @@ impl Watchdog {
     fn note(&mut self, silence: Silence) {
         self.overdue =
             !self.recharging || silence.length > self.patience * Self::RECHARGE_ALLOWANCE;
-        if self.answered && self.overdue && silence.length > self.longest.length {
+        if self.overdue && silence.length > self.longest.length {
             self.longest = silence;
         }
     }

@@ -20,7 +20,7 @@ use crate::{
     },
     records::Model,
     run::{
-        self, Embedded,
+        self,
         finding::{self, Finding, Reproducer},
     },
     spec::sa_bsn::enabled,
@@ -109,18 +109,16 @@ impl Trial<'_> {
     pub fn play(&self, model: &Model, is_ensemble: bool) -> Result<Played> {
         anyhow::ensure!(!interrupt::requested(), CouldNotTest("interrupted".into()));
         let session = self.session();
-        let (mut embedded, mut judge) =
-            (Embedded::new(&session, model)?, run::judge(&session, Time::ZERO));
-        embedded.run_until(session.duration, &mut judge);
-        embedded.check()?;
+        let (mut judge, ending) = run::judged(&session, model, |_| false)?;
+        ending.error.map_or(Ok(()), |error| Err(CouldNotTest(error)))?;
         anyhow::ensure!(
             judge.has(Need::LoopMessages),
             CouldNotTest(Need::LoopMessages.lack().into())
         );
         judge.is_ensemble = is_ensemble;
-        judge.close(&mut None);
+        judge.close_loop();
         let findings = finding::findings(&session, &judge).into_iter().map(|it| {
-            let evidence = judge.book.evidence[&it.check].clone();
+            let evidence = judge.book.evidence[&it.cause].clone();
             (it, evidence)
         });
         let margins = judge.warden.iter().flat_map(|warden| warden.margins()).collect();
@@ -184,6 +182,6 @@ impl<'a> Campaign<'a> {
 impl Shown<'_> {
     pub fn reproduce(&self, model: &Model) -> Result<Reproducer> {
         let layers = self.trial.setup.clone().set(self.trial.layer())?;
-        Ok(finding::reproduce(self.finding.check, &self.evidence, &layers, Some(model)))
+        Ok(finding::reproduce(self.finding.cause, &self.evidence, &layers, Some(model)))
     }
 }

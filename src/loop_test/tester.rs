@@ -32,15 +32,21 @@ pub fn run(test: &OneWay, session: &Session, embedded: &mut Embedded) -> Result<
         read_trigger(trigger, session).context("given.trigger")?,
         read_setup(setup, session).context("given.setup")?,
     );
-    embedded.adapter =
-        Adapter::new(&rules, setup, session.test.silence, &session.vitals, &session.profiles);
+    embedded.adapter = Adapter::new(
+        &rules,
+        setup,
+        &session.spec,
+        session.test.silence,
+        SensorSet::enabled(&session.vitals),
+        &session.profiles,
+    );
 
     let knowledge = &mut embedded.adapter.knowledge;
     knowledge.learn(trigger);
     if matches!(test.stage, Fragment::Analyse | Fragment::AnalysePlan) {
-        actions = knowledge.analyse(trigger).collect();
+        actions = knowledge.analyse(trigger).cloned().collect();
     }
-    let mut changes = actions.iter().map(|&it| knowledge.plan(trigger, it)).collect_vec();
+    let mut changes = actions.iter().flat_map(|it| knowledge.plan(trigger, it)).collect_vec();
     if matches!(test.stage, Fragment::Execute | Fragment::ExecuteMonitor) {
         changes.iter().for_each(|&change| _ = knowledge.execute(change));
     }
@@ -52,7 +58,7 @@ pub fn run(test: &OneWay, session: &Session, embedded: &mut Embedded) -> Result<
             }
         });
     }
-    let changes = changes.iter().map(|change| change.describe(&session.vitals)).collect_vec();
+    let changes = changes.iter().map(|change| change.describe(&session.spec)).collect_vec();
     let setup = with_names(embedded.adapter.knowledge.setup, session);
     Ok(json!({ "actions": actions, "changes": changes, "setup": setup }))
 }

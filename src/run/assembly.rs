@@ -7,31 +7,49 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::{
     adapt::{Action, Adapter},
     config::{Attach, Session},
-    core::{Schedule, Time},
+    core::{Schedule, Seed, SensorSet, Time},
     judge::{
         Judge,
-        checks::{Check, Inspector},
+        checks::{Check, Inspector, Tolerances, Translator},
         corridor::Warden,
+        requirements::Requirements,
     },
     records::{self, Model, Records},
-    sim::sa_bsn::{self, Parts, Variant, fusion},
-    stimulus::patient::{self, Episode, Kind, Origin, Patient, Script, Steering},
+    sim::{
+        ReferenceHub,
+        sa_bsn::{self, Parts, Variant, fusion},
+    },
+    stimulus::{
+        patient::{self, Episode, Kind, Origin, Patient, Row, Script, Steering},
+        suite,
+    },
 };
+
+/// Twice those in which the SA-BSN's sensors recharge.
+const RECHARGE_CYCLES: f64 = 200.0;
 
 pub fn model(session: &Session) -> Result<Model> {
     Model::load(session.model.as_deref())
 }
 
-/// With the scripts and the faults that go with it.
+/// That of the first bed.
 pub fn patient(session: &Session, model: &Model) -> Result<Patient> {
+    Ok(patients(session, model)?.remove(0))
+}
+
+/// One for each bed, with the scripts and the faults that go with it.
+pub fn patients(session: &Session, model: &Model) -> Result<Vec<Patient>> {
     let (mut scripts, mut faults) = (Vec::new(), session.faults.clone());
+    let script = |rows: &[Row], start, repeats| {
+        Script::new(rows, &session.spec, &session.vitals, start, repeats)
+    };
     if session.attach() != Attach::Listen {
         if session.patient.kind == Kind::Script {
-            scripts.push(Script::new(&session.patient.script, &session.vitals, Time::ZERO, true)?);
+            scripts.push(script(&session.patient.script, Time::ZERO, true)?);
         }
         if let Some(start) = session.patient.probe.from {
-            let probe = session.probe().whole(start);
-            scripts.push(Script::new(&probe.rows, &session.vitals, start, false)?);
+            let probe = suite::probe(session, start)?;
+            scripts.push(script(&probe.rows, start, false)?);
             faults.extend(probe.faults);
         }
     }
@@ -39,19 +57,45 @@ pub fn patient(session: &Session, model: &Model) -> Result<Patient> {
         Schedule::new(faults.iter().filter(|fault| session.can_inject(fault)), &session.vitals)?;
     let mut actions = session.rules.iter().flat_map(|rule| &rule.r#do);
     let steers = !session.baseline && actions.any(|it| matches!(it, Action::Steer));
-    let steering = steers.then(|| Steering::new(&session.vitals, session.suite.hold));
-    Ok(natural_patient(session, model)?.with(scripts, faults, steering))
+    let steering = steers.then(|| Steering::new(&session.spec, &session.vitals, session.hold()));
+    let beds = (0..session.beds()).map(|bed| {
+        let seed = if bed == 0 { session.seed } else { session.seed.numbered(bed as u64) };
+        let scripts = scripts.iter().map(|it| it.clone().for_bed(bed, session.beds())).collect();
+        Ok(natural_patient(session, model, seed)?.with(scripts, faults.clone(), steering.clone()))
+    });
+    beds.collect()
 }
 
-fn natural_patient(session: &Session, model: &Model) -> Result<Patient> {
+/// One for each bed.
+pub fn reference_hubs(session: &Session) -> Result<Vec<ReferenceHub>> {
+    let (spec, mutations) =
+        (session.hub_spec()?, Schedule::new(&session.bsn.mutations, &session.vitals)?);
+    let hub = |bed| {
+        ReferenceHub::new(
+            &spec,
+            &session.profiles,
+            mutations.clone(),
+            session.seed.named("hub").numbered(bed),
+        )
+    };
+    Ok((0..session.beds() as u64).map(hub).collect())
+}
+
+fn natural_patient(session: &Session, model: &Model, seed: Seed) -> Result<Patient> {
     let share = session.profile_every();
     let episodes = session.profile.iter().zip(0..).map(|(name, earlier)| {
         let index = session.profile_index(name)?;
-        Ok(Episode { start: share * earlier, index, name, profile: &session.profiles[index] })
+        let like = session.profiles[index]
+            .like
+            .as_ref()
+            .map(|like| session.profile_index(like))
+            .transpose()?;
+        let (name, profile) =
+            session.profiles.get_index(like.unwrap_or(index)).context("no such profile")?;
+        Ok(Episode { start: share * earlier, index, name, profile })
     });
     let episodes = episodes.collect::<Result<Vec<_>>>()?;
-    let patient =
-        |origin| Patient::new(origin, &session.vitals, &episodes, session.seed.named("patient"));
+    let patient = |origin| Patient::new(origin, &session.vitals, &episodes, seed.named("patient"));
     let patient::Settings { kind, records, hour, .. } = &session.patient;
     if session.attach() == Attach::Listen || *kind == Kind::Script {
         return patient(Origin::Elsewhere);
@@ -84,24 +128,36 @@ pub fn adapter(session: &Session) -> Adapter {
     Adapter::new(
         rules,
         session.test.setup(),
+        &session.spec,
         session.test.silence,
-        &session.vitals,
+        SensorSet::enabled(&session.vitals),
         &session.profiles,
     )
 }
 
 pub fn judge(session: &Session, settle: Time) -> Judge {
     let own_sensors = session.attach() == Attach::Sensors;
-    let inspector = (session.checks.any_of_stages() || session.finding.is_some()).then(|| {
-        Inspector::new(
-            session.checks.tolerances,
-            session.test.silence,
-            &session.vitals,
-            own_sensors,
-        )
+    let is_sa_bsn = session.spec.is_sa_bsn();
+    let expects = (0..session.spec.requirements.len()).any(|it| session.spec.is_expectation(it));
+    let has_stages =
+        is_sa_bsn && (session.checks.any_of_stages() || session.finding.is_some() || expects);
+    let inspector = has_stages.then(|| {
+        let slowest = Time::from_secs_f64(RECHARGE_CYCLES / session.bsn.sensor_rate);
+        let tolerances = session.checks.tolerances;
+        let tolerances = Tolerances { recharge: tolerances.recharge.max(slowest), ..tolerances };
+        Inspector::new(tolerances, session.test.silence, &session.vitals, own_sensors)
     });
     let mut judge = Judge::new(&session.test, &session.oracles, &session.vitals, settle, inspector);
-    judge.is_ensemble = session.finding == Some(Check::Ensemble);
+    if has_stages || !is_sa_bsn {
+        let translator = is_sa_bsn
+            .then(|| Translator::new(&session.vitals, &session.profiles, own_sensors, settle));
+        let slack = if is_sa_bsn { settle } else { Time::ZERO };
+        judge.require(
+            Requirements::new(&session.spec, &session.link.namespace, session.test.setup(), slack),
+            translator,
+        );
+    }
+    judge.is_ensemble = session.finding.as_ref().is_some_and(|it| it.is_check(Check::Ensemble));
     judge.warden = session.mape.watch.map(|_| {
         let (rules, rates) = (
             (session.mape.corridor, &session.mape.properties),

@@ -67,7 +67,7 @@ impl<O: Observer> Surroundings for Bedside<'_, O> {
     }
 }
 
-/// A whole session against a simulated BSN, in one thread.
+/// A whole session against the simulated SA-BSN, in one thread.
 pub struct Embedded {
     pub stage: Stage,
     pub adapter: Adapter,
@@ -109,15 +109,6 @@ impl Embedded {
     /// Fails if the user's program has.
     pub fn check(&self) -> Result<()> {
         self.program.as_ref().map_or(Ok(()), Program::check)
-    }
-
-    /// Plays a slice more. Returns false, and plays nothing, once `end` was reached.
-    pub fn advance(&mut self, slice: Time, end: Time, observer: &mut impl Observer) -> bool {
-        let more = self.reached < end;
-        if more {
-            self.run_until(end.min(self.reached + slice), observer);
-        }
-        more
     }
 
     /// Goes in steps so short that the patient hears of each adaptation before it takes effect.

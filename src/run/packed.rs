@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::{
     config::Session,
-    core::{Component, Input, InputSource, LoopEvent, Observation, Outcome},
+    core::{Answer, Channel, Component, Input, InputSource, LoopEvent, Observation, Outcome},
     spec::sa_bsn::{Level, State},
 };
 
@@ -43,6 +43,18 @@ pub fn pack(observation: &Observation, session: &Session) -> Packed {
         Observation::Adaptation(adaptation) => {
             ("adaptation", serde_json::json!(**adaptation).to_string(), vec![])
         }
+        Observation::Bed(bed) => ("bed", String::new(), vec![*bed as f64]),
+        Observation::Tick => ("tick", String::new(), vec![]),
+        Observation::Unseen(Channel::Vital(sensor)) => ("unseen", vital(*sensor), vec![0.0]),
+        Observation::Unseen(Channel::Output(at)) => {
+            ("unseen", session.spec.outputs.keys()[*at].clone(), vec![1.0])
+        }
+        Observation::Output { output, answer } => {
+            pack_answer("output", *output, Some(answer), session)
+        }
+        Observation::Expected { output, answer } => {
+            pack_answer("expected", *output, answer.as_ref(), session)
+        }
         Observation::Loop(event) => ("loop", serde_json::json!(**event).to_string(), vec![]),
         Observation::Outcome(outcome) => {
             let head = [
@@ -55,6 +67,35 @@ pub fn pack(observation: &Observation, session: &Session) -> Packed {
         }
     };
     Packed { kind, subject, numbers }
+}
+
+/// A name follows the output's after a line break. A second number says that the first is a truth.
+fn pack_answer(
+    kind: &'static str,
+    output: usize,
+    answer: Option<&Answer>,
+    session: &Session,
+) -> (&'static str, String, Vec<f64>) {
+    let output = session.spec.outputs.keys()[output].clone();
+    match answer {
+        None => (kind, output, vec![]),
+        Some(Answer::Number(number)) => (kind, output, vec![*number]),
+        Some(Answer::Truth(truth)) => (kind, output, vec![f64::from(*truth), 1.0]),
+        Some(Answer::Name(name)) => (kind, format!("{output}\n{name}"), vec![]),
+    }
+}
+
+fn unpack_answer(
+    subject: &str,
+    numbers: &[f64],
+    session: &Session,
+) -> Option<(usize, Option<Answer>)> {
+    let (output, answer) = match (subject.split_once('\n'), numbers) {
+        (Some((output, name)), _) => (output, Some(Answer::Name(name.into()))),
+        (None, &[truth, _]) => (subject, Some(Answer::Truth(truth != 0.0))),
+        (None, numbers) => (subject, numbers.first().copied().map(Answer::Number)),
+    };
+    Some((session.spec.outputs.get_index_of(output)?, answer))
 }
 
 pub fn unpack(
@@ -102,6 +143,18 @@ pub fn unpack(
             anyhow::ensure!(known, unknown());
             Observation::Loop(Rc::new(event))
         }
+        ("bed", &[bed]) if bed < session.beds() as f64 => Observation::Bed(bed as usize),
+        ("tick", []) => Observation::Tick,
+        ("unseen", [0.0]) => Observation::Unseen(Channel::Vital(sensor()?)),
+        ("unseen", [1.0]) => Observation::Unseen(Channel::Output(
+            session.spec.outputs.get_index_of(subject).with_context(unknown)?,
+        )),
+        ("output" | "expected", _) => match unpack_answer(subject, numbers, session)
+            .with_context(unknown)?
+        {
+            (output, Some(answer)) if kind == "output" => Observation::Output { output, answer },
+            (output, answer) => Observation::Expected { output, answer },
+        },
         ("adaptation", []) => Observation::Adaptation(Rc::new(serde_json::from_str(subject)?)),
         ("outcome", &[status, level, source, ref inputs @ ..])
             if inputs.len() == 6 * session.vitals.len() =>

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{
     Beginning, Ending, Folder, Summary, Writer,
-    finding::{self, Finding, write_findings},
+    finding::{self, Finding, Player, write_findings},
     tables::Table,
     timeline::Timeline,
     writer,
@@ -92,7 +92,8 @@ impl Recorder {
         let oracle =
             session.oracle.as_ref().map(|it| Oracle::load(it, &session.vitals, &session.profiles));
         let oracle = oracle.transpose()?.map(Arc::new);
-        let judge = judge(&session, settle, oracle.as_ref(), Time::ZERO)?;
+        let mut judge = judge(&session, settle, oracle.as_ref(), Time::ZERO)?;
+        judge.keeps_cases = true;
         let folder = Folder::claim(outputs.folder, &session.name, &config)?;
         let beginning = Beginning { format: Beginning::FORMAT, config, settle };
         let recording = outputs.recording.then(|| {
@@ -131,12 +132,14 @@ impl Recorder {
     pub fn resume(&mut self, session: &Session, settle: Time, start: Time) -> Result<()> {
         if start > Time::ZERO {
             self.conclude_windows(start);
+            self.judge.close_requirements(start);
+            self.take_answers();
         }
         let earlier = std::mem::replace(
             &mut self.judge,
             judge(session, settle, self.oracle.as_ref(), start)?,
         );
-        self.judge.succeed(earlier);
+        self.judge.succeed(earlier, start);
         self.profile.clear();
         (self.origin, self.end) = (start, start + session.duration);
         Ok(())
@@ -180,12 +183,25 @@ impl Recorder {
             self.note(now, observation);
         }
         self.timeline.observe(now, observation);
-        let case = self.judge.judge(now, observation)?;
+        let case = self.judge.judge(now, observation);
+        self.take_answers();
+        let case = case?;
         self.timeline.add_case(&case);
         if let Some(cases) = &mut self.cases {
             cases.add_case(&case, &self.profile, self.session.vitals.len());
         }
         Some(case)
+    }
+
+    /// Stores the cases of a spec's requirements.
+    #[inline]
+    fn take_answers(&mut self) {
+        for case in self.judge.requirements.iter_mut().flat_map(|it| it.cases.drain(..)) {
+            self.timeline.count_case(case.periodic, case.passed);
+            self.cases
+                .iter_mut()
+                .for_each(|table| table.add_answer(&case, &self.profile, &self.session));
+        }
     }
 
     fn note(&mut self, now: Time, observation: &Observation) {
@@ -204,7 +220,7 @@ impl Recorder {
                     time,
                     trigger.describe(vitals, profiles),
                     change.object().to_string(),
-                    change.describe(vitals),
+                    change.describe(&self.session.spec),
                 ];
                 self.adaptations.add(&row);
                 self.notes
@@ -231,26 +247,54 @@ impl Recorder {
             .try_for_each(|it| it.flush(&self.folder))
     }
 
-    fn write_findings(&self, findings: &[Finding]) -> Result<()> {
+    fn write_findings(&self, findings: &[Finding], live: Option<(Player, &Model)>) -> Result<()> {
         let (evidence, layers) = (&self.judge.book.evidence, &self.layers);
-        let model = self.model.as_ref().filter(|_| self.session.finding.is_none());
-        let reproduce = |it: &Finding| {
-            (it.clone(), finding::reproduce(it.check, &evidence[&it.check], layers, model))
+        let is_replay = self.session.finding.is_some();
+        let found: Vec<_> = match live.filter(|_| !is_replay) {
+            Some((player, model)) => {
+                let mut reproduce = |it: &Finding| {
+                    finding::reproduce_with(
+                        it.cause,
+                        &evidence[&it.cause],
+                        layers,
+                        Some((&mut *player, model)),
+                    )
+                };
+                findings.iter().map(|it| (it.clone(), reproduce(it))).collect()
+            }
+            None => {
+                let model = self.model.as_ref().filter(|_| !is_replay);
+                let reproduce = |it: &Finding| {
+                    finding::reproduce(it.cause, &evidence[&it.cause], layers, model)
+                };
+                findings.par_iter().map(|it| (it.clone(), reproduce(it))).collect()
+            }
         };
-        write_findings(&self.folder, &findings.par_iter().map(reproduce).collect::<Vec<_>>(), &[])
+        write_findings(&self.folder, &found, &[])
     }
 
-    pub fn finish(mut self, ending: &Ending) -> Result<Results> {
+    pub fn finish(self, ending: &Ending) -> Result<Results> {
+        self.finish_with(ending, None)
+    }
+
+    /// With a player, the findings of a live BSN are shrunk against it.
+    pub fn finish_with(
+        mut self,
+        ending: &Ending,
+        live: Option<(Player, &Model)>,
+    ) -> Result<Results> {
         self.conclude_windows(ending.reached);
+        let recorded = ending;
+        let ending = &mut ending.clone();
+        self.judge.close(ending.reached, &mut ending.error);
+        self.take_answers();
         self.flush()?;
         self.folder.writing(
             writer::FILE,
-            self.recording.as_mut().map_or(Ok(()), |it| it.finish(ending)),
+            self.recording.as_mut().map_or(Ok(()), |it| it.finish(recorded)),
         )?;
-        let ending = &mut ending.clone();
-        self.judge.close(&mut ending.error);
         let summary = Summary::new(&self.session, &self.judge, ending, self.started.elapsed());
-        self.write_findings(&summary.findings)?;
+        self.write_findings(&summary.findings, live)?;
         self.timeline.finish(ending.reached);
         let timeline = serde_json::to_string(&self.timeline)?;
         self.folder.write(Timeline::FILE, &timeline)?;

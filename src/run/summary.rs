@@ -1,44 +1,23 @@
 use std::{cmp::Reverse, time::Duration};
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use strum::VariantArray;
 
+use super::verdict::{self, Standing, Verdict};
 use crate::{
     config::{Attach, Session},
     core::{InputSource, Object, Scheduled, Seed},
-    exit::Exit,
     judge::{
-        Count, Judge, Rate,
-        checks::{Alarms, Check, Need},
-        corridor::Margin,
-        learned::Appraisal,
+        Count, Judge, Rate, checks::Check, corridor::Margin, learned::Appraisal,
+        requirements::Alarms,
     },
     run::{
         Ending,
         finding::{self, Finding},
     },
     spec::sa_bsn::Level,
-    text::count,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    Passed,
-    Failed,
-    CouldNotTest,
-}
-
-impl From<Verdict> for Exit {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Passed => Self::Success,
-            Verdict::Failed => Self::BsnFailed,
-            Verdict::CouldNotTest => Self::CouldNotTest,
-        }
-    }
-}
 
 /// The `summary.json` of one session.
 #[derive(Debug, Serialize)]
@@ -46,6 +25,8 @@ pub struct Summary {
     pub format: u32,
     pub verdict: Verdict,
     pub reason: String,
+    pub spec: String,
+    pub requirements: Vec<Standing>,
     pub scenario: String,
     pub baseline: bool,
     /// Or the files that were checked.
@@ -95,7 +76,7 @@ impl Summary {
     pub fn new(session: &Session, judge: &Judge, ending: &Ending, wall: Duration) -> Self {
         let tally = &judge.tally;
         let total = tally.total();
-        let profiles = tally.by(|profile, _| profile).into_iter().filter_map(|(profile, count)| {
+        let profiles = tally.by_profile().into_iter().filter_map(|(profile, count)| {
             Some((session.profiles.keys()[profile?].clone(), count.into()))
         });
         let pairs = tally.by(|_, situation| (situation.expected, situation.actual)).into_iter();
@@ -108,11 +89,14 @@ impl Summary {
             .collect();
         levels.sort_by_key(|pairing| Reverse(pairing.count.cases));
         let findings = finding::findings(session, judge);
-        let (verdict, reason) = decide(session, judge, &findings, ending);
+        let requirements = verdict::standings(session, judge, &findings);
+        let (verdict, reason) = verdict::decide(session, judge, &requirements, &findings, ending);
         Self {
             format: Self::FORMAT,
             verdict,
             reason,
+            spec: session.spec.name.clone(),
+            requirements,
             scenario: session.name.clone(),
             baseline: session.baseline,
             target: ending.subject.clone().unwrap_or_else(|| session.target.to_string()),
@@ -130,7 +114,7 @@ impl Summary {
             wall_seconds: wall.as_secs_f64(),
             interrupted: ending.interrupted,
             lost_messages: ending.lost_messages,
-            alarms: judge.inspector.as_ref().and_then(|inspector| inspector.alarms()),
+            alarms: judge.alarms(),
             margins: judge.warden.iter().flat_map(|warden| warden.margins()).collect(),
             learned: judge.appraisal().cloned(),
             findings,
@@ -142,82 +126,6 @@ impl Summary {
                 .filter(|it| !session.can_inject(it))
                 .cloned()
                 .collect(),
-        }
-    }
-}
-
-fn decide(
-    session: &Session,
-    judge: &Judge,
-    findings: &[Finding],
-    ending: &Ending,
-) -> (Verdict, String) {
-    let total = judge.tally.total();
-    if let Some(error) = &ending.error {
-        return (Verdict::CouldNotTest, error.clone());
-    }
-    if ending.lost_messages > 0 {
-        return (
-            Verdict::CouldNotTest,
-            format!("{} messages were lost", count(ending.lost_messages)),
-        );
-    }
-    match findings.iter().filter(|finding| finding.fails).collect::<Vec<_>>()[..] {
-        [] => {}
-        [only] => return (Verdict::Failed, only.message.clone()),
-        ref several => {
-            return (Verdict::Failed, format!("{} things are wrong with the BSN", several.len()));
-        }
-    }
-    if let Some(check) = session.finding.filter(|_| !ending.interrupted) {
-        return match finding::not_run(session, judge).get(&check) {
-            Some(lack) => {
-                (Verdict::CouldNotTest, format!("the check `{check}` could not run: {lack}"))
-            }
-            None if !session.faults.iter().all(|it| session.can_inject(it)) => (
-                Verdict::CouldNotTest,
-                "the finding needs a fault that cannot be caused from here; try --attach sensors"
-                    .into(),
-            ),
-            None => (Verdict::Passed, format!("the finding `{check}` did not show")),
-        };
-    }
-    match total.ptcr() {
-        _ if ending.interrupted => {
-            (Verdict::CouldNotTest, format!("interrupted after {}", ending.reached.whole_seconds()))
-        }
-        _ if judge.appraisal().is_some_and(|it| it.windows == 0) => (
-            Verdict::CouldNotTest,
-            "the session is shorter than the learned oracle's window".into(),
-        ),
-        _ if session.oracle.is_some() && !judge.has(Need::Prediction) => {
-            (Verdict::CouldNotTest, Need::Prediction.lack().into())
-        }
-        _ if session.mape.watch.is_some() && !judge.has(Need::LoopMessages) => {
-            (Verdict::CouldNotTest, Need::LoopMessages.lack().into())
-        }
-        _ if session.mape.watch.is_some() => {
-            (Verdict::Passed, "there is no new finding in the loop".into())
-        }
-        None if judge.tally.outcomes == 0 => {
-            (Verdict::CouldNotTest, "the hub gave no outcome".into())
-        }
-        None => {
-            let outcomes = count(judge.tally.outcomes);
-            let reason =
-                format!("none of {outcomes} outcomes was a test case; try a longer session");
-            (Verdict::CouldNotTest, reason)
-        }
-        Some(_) if findings.iter().any(|it| it.accepted) => {
-            (Verdict::Passed, "there is no new finding".into())
-        }
-        Some(_) if total.failed() == 0 => {
-            (Verdict::Passed, format!("all {} cases passed", count(total.cases)))
-        }
-        Some(ptcr) => {
-            let reason =
-                format!("{ptcr:.2} % of the cases passed, and {} % must", session.min_pass_rate);
-            (Verdict::Passed, reason)
         }
     }
 }

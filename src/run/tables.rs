@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use crate::{
     config::Session,
-    judge::{Case, learned::Judged},
+    core::Answer,
+    judge::{Case, learned::Judged, requirements::Answered},
     run::Folder,
     spec::sa_bsn::Level,
     text::as_text,
@@ -23,7 +24,15 @@ pub struct Table {
 impl Table {
     pub fn cases(folder: &Folder, session: &Session) -> Result<Self> {
         let vitals = session.vitals.keys().map(String::as_str);
-        let columns = ["time", "profile", "strategy"].into_iter().chain(vitals);
+        let bed = (session.beds() > 1).then_some("bed");
+        let columns = ["time", "profile", "strategy"].into_iter().chain(bed).chain(vitals);
+        if !session.spec.is_sa_bsn() {
+            return Self::new(
+                folder,
+                "cases.csv",
+                columns.chain(["requirement", "output", "expected", "actual", "verdict"]),
+            );
+        }
         Self::new(folder, "cases.csv", columns.chain(["status", "expected", "actual", "verdict"]))
     }
 
@@ -75,6 +84,45 @@ impl Table {
         self.text(Level::name(situation.actual));
         self.text(if situation.passed { "pass" } else { "fail" });
         self.end_row();
+    }
+
+    pub fn add_answer(&mut self, case: &Answered, profile: &str, session: &Session) {
+        let spec = &session.spec;
+        self.number(case.time.secs());
+        self.text(profile);
+        self.text(if case.periodic { "periodic" } else { "on-demand" });
+        session
+            .link
+            .namespace
+            .get(case.bed)
+            .filter(|_| session.beds() > 1)
+            .into_iter()
+            .for_each(|bed| self.text(bed));
+        case.values.iter().for_each(|&value| self.number(value));
+        let at = spec.requirements[case.requirement].outputs[0];
+        self.text(&spec.requirements.keys()[case.requirement]);
+        self.text(&spec.outputs.keys()[at]);
+        match case.required {
+            [least, most] if least != most => {
+                self.text(&spec.outputs[at].describe_range(case.required))
+            }
+            [only, _] => match spec.outputs[at].name(only) {
+                Some(name) => self.text(name),
+                None => self.answer(Some(&spec.outputs[at].answer(only))),
+            },
+        }
+        self.answer(case.answer.as_ref());
+        self.text(if case.passed { "pass" } else { "fail" });
+        self.end_row();
+    }
+
+    fn answer(&mut self, answer: Option<&Answer>) {
+        match answer {
+            Some(Answer::Number(number)) => self.number(*number),
+            Some(Answer::Truth(truth)) => self.text(if *truth { "true" } else { "false" }),
+            Some(Answer::Name(name)) => self.text(name),
+            None => self.text(""),
+        }
     }
 
     pub fn add(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {

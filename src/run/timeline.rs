@@ -135,8 +135,13 @@ impl Timeline {
     #[inline]
     pub fn add_case(&mut self, case: &Case) {
         self.open.expected.add((case.situation.expected as u8).into());
-        self.open.counts[usize::from(!case.periodic)] += 1;
-        self.open.counts[2] += u64::from(!case.situation.passed);
+        self.count_case(case.periodic, case.situation.passed);
+    }
+
+    #[inline]
+    pub fn count_case(&mut self, periodic: bool, passed: bool) {
+        self.open.counts[usize::from(!periodic)] += 1;
+        self.open.counts[2] += u64::from(!passed);
     }
 
     /// Closes the bins up to the end of the session.

@@ -2,3 +2,4 @@
 
 pub mod patient;
 pub mod suite;
+mod tour;

@@ -20,7 +20,7 @@ fn checks_of(summary: &Value) -> Vec<&str> {
 fn found(scenario: &str, yaml: &str) -> Vec<Check> {
     let session = session(scenario, yaml);
     let (_, mut judge) = judge(&session, &observe(&session));
-    judge.close(&mut None);
+    judge.close(session.duration, &mut None);
     findings(&session, &judge).into_iter().map(|finding| finding.check).collect()
 }
 
@@ -130,7 +130,7 @@ fn outcomes_from_before_and_after_a_hubs_recharge_are_not_compared() {
         (10, outcome([10.0, 90.0, 10.0, 10.0, 10.0, 10.0], 10.0)),
     ]);
     let stream: Vec<_> = story.map(|(second, it)| (Time::from_secs(second), it)).collect();
-    assert!(!judge(&session("full", ""), &stream).1.book.evidence.contains_key(&Check::Order));
+    assert!(judge(&session("full", ""), &stream).1.book.of(Check::Order).is_none());
 }
 
 #[test]

@@ -1,5 +1,6 @@
-//! Scores ways of testing by the mutants of `sim:fixed` that they catch.
+//! Scores ways of testing by the mutants of a correct BSN that they catch.
 
+mod edits;
 mod operators;
 
 use std::hash::{BuildHasher, Hasher};
@@ -9,20 +10,19 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-pub use self::operators::{Mutant, mutants};
+pub use self::operators::{Mutant, Mutation, mutants};
 use crate::{
     config::Session,
     core::{Observation, Time},
     judge::checks::Check,
     records::Model,
-    run::{self, Embedded, finding, packed},
+    run::{self, Simulation, finding, packed},
     stimulus::{
         patient::Itinerary,
         suite::{self, Factors, Spot, Variety, rules},
     },
 };
 
-const SLICE: Time = Time::from_secs(60);
 const ROW: Time = Time::from_secs(2);
 
 /// Sessions that are played one after another, until one has a finding.
@@ -57,19 +57,16 @@ impl Way {
         let mut spent = Time::ZERO;
         for session in &self.sessions {
             let session = mutated(session, mutant);
-            let (mut embedded, mut judge) =
-                (Embedded::new(&session, model)?, run::judge(&session, Time::ZERO));
-            while embedded.advance(SLICE, session.duration, &mut judge) {
-                judge.close(&mut None);
-                let first = finding::findings(&session, &judge)
-                    .into_iter()
-                    .min_by(|a, b| a.first_seconds.total_cmp(&b.first_seconds));
-                if let Some(first) = first {
-                    return Ok(Some(Catch {
-                        check: first.check,
-                        seconds: spent.secs() + first.first_seconds,
-                    }));
-                }
+            let (judge, _) = run::judged(&session, model, |judge| {
+                !finding::findings(&session, judge).is_empty()
+            })?;
+            let findings = finding::findings(&session, &judge).into_iter();
+            if let Some(first) = findings.min_by(|a, b| a.first_seconds.total_cmp(&b.first_seconds))
+            {
+                return Ok(Some(Catch {
+                    check: first.check,
+                    seconds: spent.secs() + first.first_seconds,
+                }));
             }
             spent = spent + session.duration;
         }
@@ -93,16 +90,29 @@ impl Exhaustive {
             return Ok(None);
         };
         let mut tour = Itinerary::default();
-        for (place, row) in [0.0, 0.5, 1.0].into_iter().cartesian_product(&all.0) {
-            let values = base.vitals.iter().zip(&row.cells).filter_map(|((name, vital), cell)| {
-                let Spot::State(state, _) = cell.value else { return None };
-                Some((name, vital.ranges.get(state)?.at(place)))
-            });
-            tour.add(ROW, values);
+        if !base.spec.is_sa_bsn() {
+            tour = suite::quick::itinerary(&base)?;
+        }
+        for (place, row) in (0..3).cartesian_product(&all.0) {
+            let values =
+                base.spec.vitals.iter().zip(&row.cells).filter_map(|((name, sensor), cell)| {
+                    let Spot::Zone(zone, _) = cell.value else { return None };
+                    // The SA-BSN's zones stop short of their edges.
+                    let range =
+                        base.vitals[name].ranges.iter().nth(zone).filter(|_| base.spec.is_sa_bsn());
+                    Some((
+                        name,
+                        range.map_or(sensor.zones[zone].values[place], |(_, it)| {
+                            it.at(place as f64 / 2.0)
+                        }),
+                    ))
+                });
+            tour.add(if base.spec.is_sa_bsn() { ROW } else { base.spec.settling() }, values);
         }
         let mut session = suite::playing(tour, &base);
         let mut profiles: Vec<_> = base.profiles.iter().collect();
         profiles.sort_by(|a, b| a.1.weight.total_cmp(&b.1.weight));
+        profiles.sort_by_key(|(_, it)| it.parameters.len());
         session.profile = [profiles.first(), profiles.last()]
             .into_iter()
             .flatten()
@@ -119,20 +129,22 @@ impl Exhaustive {
 
 fn mutated(session: &Session, mutant: Option<&Mutant>) -> Session {
     let mut session = session.clone();
-    session.bsn.mutations.extend(mutant.map(|it| it.mutation.clone()));
+    mutant.iter().for_each(|it| it.mutation.apply(&mut session));
     session
 }
 
 /// A hash of all that the BSN says.
 fn digest(session: &Session, model: &Model) -> Result<u64> {
     let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-    Embedded::new(session, model)?.run_until(
+    Simulation::new(session, model)?.play(
         session.duration,
         &mut |now: Time, observation: &Observation| {
             hasher.write_u64(now.nanos());
             let packed = packed::pack(observation, session);
             packed.numbers.iter().for_each(|number| hasher.write_u64(number.to_bits()));
+            hasher.write(packed.subject.as_bytes());
         },
-    );
+        |_, _| Ok(true),
+    )?;
     Ok(hasher.finish())
 }

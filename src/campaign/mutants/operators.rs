@@ -5,6 +5,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use crate::{
+    config::Session,
     core::{Fault, Scheduled, Time},
     spec::sa_bsn::{Level, Vitals},
 };
@@ -16,18 +17,43 @@ const DELAYS: [Time; 2] = [Time::from_secs(5), Time::from_secs(30)];
 pub struct Mutant {
     pub operator: &'static str,
     pub name: String,
-    /// As `bsn.mutations` takes it.
-    pub mutation: Scheduled,
+    pub mutation: Mutation,
 }
 
-pub fn mutants(vitals: &Vitals) -> Vec<Mutant> {
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Mutation {
+    /// As `bsn.mutations` takes it.
+    Fault(Scheduled),
+    /// As `bsn.spec` takes it.
+    Spec(serde_json::Value),
+}
+
+impl Mutation {
+    pub fn apply(&self, session: &mut Session) {
+        match self {
+            Self::Fault(fault) => session.bsn.mutations.push(fault.clone()),
+            Self::Spec(changes) => session.bsn.spec = Some(changes.clone()),
+        }
+    }
+}
+
+pub fn mutants(session: &Session) -> Vec<Mutant> {
+    if session.spec.is_sa_bsn() {
+        of_sa_bsn(&session.vitals)
+    } else {
+        super::edits::mutants(&session.spec)
+    }
+}
+
+fn of_sa_bsn(vitals: &Vitals) -> Vec<Mutant> {
     let mut all = Vec::new();
     let mut add = |operator, sensor: Option<&String>, detail: String, fault, from, until| {
         let name = format!("{operator}: {}{detail}", sensor.map_or("hub", String::as_str));
         all.push(Mutant {
             operator,
             name,
-            mutation: Scheduled { fault, sensor: sensor.cloned(), from, until },
+            mutation: Mutation::Fault(Scheduled { fault, sensor: sensor.cloned(), from, until }),
         });
     };
     for (position, (name, vital)) in

@@ -6,6 +6,7 @@ mod results;
 pub mod statistics;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
@@ -14,12 +15,12 @@ pub use self::{
     results::{Arm, Comparison, Results},
 };
 use crate::{
-    config::{Session, Target},
-    core::Time,
+    adapt::Action,
+    config::Session,
+    core::Profile,
     judge::{Judge, Tally, checks::Check},
     records::Model,
-    run::{self, Embedded, finding},
-    sim::sa_bsn::Variant,
+    run::{self, finding},
 };
 
 pub const SCENARIOS: [&str; 3] = ["s1", "s2", "s3"];
@@ -63,9 +64,14 @@ pub struct Finished {
 pub fn plan(scenarios: &[Session], runs: u64) -> Vec<Trial<'_>> {
     let mut trials = Vec::new();
     for scenario in scenarios {
-        // S2 is about BMI, and the paper runs it on those profiles alone.
-        let profiles =
-            scenario.profiles.iter().filter(|(_, it)| scenario.name != "s2" || it.bmi.is_some());
+        // The paper runs the scenario that weighs by BMI on those profiles alone.
+        let weighs = scenario
+            .rules
+            .iter()
+            .flat_map(|rule| &rule.r#do)
+            .any(|it| matches!(it, Action::WeighByProfile));
+        let is_of_weight = |it: &Profile| it.bmi.is_some() || !it.parameters.is_empty();
+        let profiles = scenario.profiles.iter().filter(|(_, it)| !weighs || is_of_weight(it));
         for mode in [Mode::Baseline, Mode::Adaptive] {
             for run in (0..runs).map(Some).chain([None]) {
                 trials.extend(profiles.clone().map(|(profile, _)| Trial {
@@ -88,9 +94,10 @@ pub fn played<'a>(trials: &[Trial<'a>], entries: Entries) -> Vec<Played<'a>> {
 }
 
 impl Finished {
-    pub fn new(session: &Session, mut judge: Judge) -> Self {
-        judge.close(&mut None);
-        let findings = finding::findings(session, &judge).into_iter().map(|it| it.check).collect();
+    /// Takes a judge that has been closed.
+    pub fn new(session: &Session, judge: Judge) -> Self {
+        let findings =
+            finding::findings(session, &judge).into_iter().map(|it| it.check).dedup().collect();
         Self { stalled: judge.watchdog.stall().is_some(), findings, tally: judge.tally }
     }
 }
@@ -105,7 +112,7 @@ impl Trial<'_> {
         session.baseline = self.mode == Mode::Baseline;
         session.profile = vec![self.profile.into()];
         if self.run.is_none() {
-            session.target = Target::Sim(Variant::Fixed);
+            session.target = session.correct_target();
         }
         session
     }
@@ -124,8 +131,7 @@ impl Trial<'_> {
     /// On a simulated target.
     pub fn play(&self, model: &Model) -> Result<Finished> {
         let session = self.session();
-        let mut judge = run::judge(&session, Time::ZERO);
-        Embedded::new(&session, model)?.run_until(session.duration, &mut judge);
+        let (judge, _) = run::judged(&session, model, |_| false)?;
         Ok(Finished::new(&session, judge))
     }
 }

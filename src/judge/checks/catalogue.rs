@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 /// What can be wrong with a BSN, from the most dangerous to the patient to the least.
 #[derive(
@@ -15,6 +15,7 @@ use strum::{Display, EnumString, VariantArray};
     Deserialize,
     Display,
     EnumString,
+    IntoStaticStr,
     VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
@@ -22,6 +23,8 @@ use strum::{Display, EnumString, VariantArray};
 pub enum Check {
     MissedAlarm,
     Stall,
+    Wrong,
+    Overdue,
     Hidden,
     Underrated,
     Extreme,
@@ -46,6 +49,7 @@ pub enum Check {
     Overrated,
     Consistency,
     Pairing,
+    Unasked,
     Drift,
     Cost,
     RateLimit,
@@ -68,6 +72,26 @@ pub enum Check {
     Ensemble,
     OneWay,
     Tester,
+}
+
+/// A check or a requirement, as settings name it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Concern(pub String);
+
+impl Concern {
+    pub fn check(&self) -> Option<Check> {
+        Check::VARIANTS.iter().copied().find(|&check| self.is_check(check))
+    }
+
+    pub fn is_check(&self, check: Check) -> bool {
+        crate::text::same(&self.0, check.into())
+    }
+}
+
+impl std::fmt::Display for Concern {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Display)]
@@ -115,7 +139,10 @@ impl Check {
     pub fn describe(self) -> (Stage, Need, &'static str) {
         use {Check::*, Need::*, Stage::*};
         match self {
-            MissedAlarm => (System, States, "No alarm is raised for a patient who is critical"),
+            Wrong => (Hub, Outcomes, "An answer is not the one that is required"),
+            Overdue => (Hub, Outcomes, "An answer comes after its deadline"),
+            Unasked => (Hub, Outcomes, "An output is sent when it must not be"),
+            MissedAlarm => (System, Readings, "No alarm is raised for a patient who is critical"),
             Stall => (Hub, Readings, "The hub stopped answering while its sensors sent"),
             Hidden => (Hub, Cases, "The hub hides a high risk of {} when the rest is not high"),
             Underrated => (Hub, Cases, "The hub rates the patient too low"),
@@ -131,7 +158,7 @@ impl Check {
             Unannounced => {
                 (Sensor, Sensors, "The sensor of {} runs flat and comes back with no event")
             }
-            Silence => (Sensor, Sensors, "The sensor of {} stops sending with no event"),
+            Silence => (Sensor, Sensors, "The sensor of {} is silent with no event, or stays off"),
             Gap => (Sensor, Sensors, "A value of {} between two ranges gets no risk"),
             Level => (Hub, Outcomes, "The hub's level does not fit its status"),
             OldInput => (
@@ -147,7 +174,9 @@ impl Check {
                 Answers,
                 "A reading of {} is sent in another risk band than the patient's value",
             ),
-            FalseAlarm => (System, States, "An alarm is raised for a patient who is not critical"),
+            FalseAlarm => {
+                (System, Readings, "An alarm is raised for a patient who is not critical")
+            }
             Overrated => (Hub, Cases, "The hub rates the patient too high"),
             Consistency => {
                 (Hub, Inputs, "The hub's message shows other inputs than those behind its status")
@@ -213,6 +242,11 @@ impl Check {
     /// Whether it is about an adaptation loop, and so only in sessions that watch one.
     pub fn is_of_loop(self) -> bool {
         matches!(self.describe().1, Need::LoopMessages | Need::Models | Need::OneWayTests)
+    }
+
+    /// Whether it is only a way in which a spec's requirement can be broken.
+    pub fn is_of_any_spec(self) -> bool {
+        matches!(self, Self::Wrong | Self::Overdue | Self::Unasked)
     }
 
     pub fn is_learned(self) -> bool {

@@ -9,8 +9,6 @@ use crate::{
 
 /// A hub whose inputs are known only from outside has caught up with them after this long.
 const STEADY: Time = Time::from_secs(1);
-/// A hub has stalled when it takes this many times as long as it took before.
-const SLOWER: u64 = 10;
 
 #[derive(Clone, Default)]
 struct Seen {
@@ -24,53 +22,16 @@ pub struct HubWatch {
     unchanged_since: Time,
     /// The latest outcome that was known to fit its inputs, since the BSN last changed.
     steady: Option<Seen>,
-    answered: Time,
-    period: Time,
-    /// The first and the last reading since the last outcome.
-    waiting: Option<[Time; 2]>,
 }
 
 impl HubWatch {
     pub fn new(vitals: Vec<(String, Ranges)>) -> Self {
-        let (answered, period) = (Time::ZERO, Time::NEVER);
-        Self {
-            vitals,
-            previous: Seen::default(),
-            unchanged_since: Time::ZERO,
-            steady: None,
-            answered,
-            period,
-            waiting: None,
-        }
-    }
-
-    #[inline]
-    pub fn hear(&mut self, now: Time) {
-        self.waiting = Some([self.waiting.map_or(now, |[first, _]| first), now]);
+        Self { vitals, previous: Seen::default(), unchanged_since: Time::ZERO, steady: None }
     }
 
     /// The BSN has changed, and what it said before is no longer comparable.
     pub fn forget(&mut self) {
         (self.steady, self.previous.status) = (None, f64::NAN);
-    }
-
-    /// The hub has a reason to pause.
-    pub fn excuse(&mut self) {
-        (self.waiting, self.period) = (None, Time::NEVER);
-    }
-
-    #[inline]
-    pub fn check_pace(&mut self, tolerances: &Tolerances, book: &mut Book) {
-        if let Some([first, last]) = self.waiting.take()
-            && last - first > tolerances.latency.max(self.period * SLOWER)
-        {
-            book.flag(Check::Stall, SensorSet::EMPTY, || {
-                format!("no outcome for {:.0} s", (last - first).secs())
-            });
-        }
-        let first = self.previous.inputs.is_empty();
-        (self.period, self.answered) =
-            (if first { Time::NEVER } else { book.now - self.answered }, book.now);
     }
 
     /// What one outcome says of itself.

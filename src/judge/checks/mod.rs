@@ -1,30 +1,27 @@
 //! Checks each stage of a BSN from observations alone, and groups what fails by its cause.
 
-mod alarms;
 mod answers;
 mod book;
 mod catalogue;
 mod hub;
 mod presence;
 mod sensor;
+mod translator;
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use self::{
-    alarms::AlarmWatch, answers::AnswerWatch, hub::HubWatch, presence::Presence, sensor::RiskWatch,
-};
+use self::{answers::AnswerWatch, hub::HubWatch, presence::Presence, sensor::RiskWatch};
 pub use self::{
-    alarms::Alarms,
-    book::{Book, Evidence, Witness},
-    catalogue::{Check, Need, Stage},
+    book::{Book, Cause, Evidence, Witness},
+    catalogue::{Check, Concern, Need, Stage},
+    translator::Translator,
 };
 use super::Disturbance;
 use crate::{
-    core::{Component, Fault, Input, InputSource, Object, Observation, Outcome, SensorSet, Time},
-    spec::sa_bsn::{Label, Labels, Level, Ranges, Rubric, Vitals},
-    text,
+    core::{Channel, Component, Fault, Input, InputSource, Observation, Outcome, SensorSet, Time},
+    spec::sa_bsn::{Labels, Vitals},
 };
 
 /// How often the checks look for what has not happened.
@@ -67,20 +64,20 @@ pub struct Tolerances {
     pub bias: f64,
     pub risk: f64,
     pub status: f64,
+    pub recharge: Time,
     pub flat_battery: f64,
 }
 
 struct Sensor {
-    name: String,
-    ranges: Ranges,
     risk: RiskWatch,
     answers: AnswerWatch,
     presence: Presence,
-    /// What the patient really is.
-    label: Option<Label>,
+
     failed_calls: Disturbance,
     /// All other injected ones.
     faults: Disturbance,
+    /// Those of them that make its readings unfit for a hub.
+    malformed: Disturbance,
     excused_until: Time,
     last: Input,
 }
@@ -93,14 +90,17 @@ pub struct Inspector {
     enabled: SensorSet,
     sensors: Vec<Sensor>,
     hub: HubWatch,
-    alarms: AlarmWatch,
+    /// Summed over the vitals.
+    pub unwatched_seconds: f64,
     on: SensorSet,
     hub_faults: Disturbance,
     /// Until when the BSN may be changing which sensors it fuses, or how.
     unsettled_until: Time,
-    /// Until when an injected fault may keep the hub from the truth.
-    misled_until: Time,
+
+    /// Until when a reading that the tester has spoilt may or may not be among those.
+    unfit_until: Time,
     next_round: Time,
+
     /// A bit for each [`Need`] that was met.
     met: u16,
 }
@@ -108,14 +108,13 @@ pub struct Inspector {
 impl Inspector {
     pub fn new(tolerances: Tolerances, silence: Time, vitals: &Vitals, own_sensors: bool) -> Self {
         let sensors = vitals.iter().enumerate().map(|(index, (name, vital))| Sensor {
-            name: name.clone(),
-            ranges: vital.ranges,
             risk: RiskWatch::new(index, name, vital.ranges),
             answers: AnswerWatch::new(index, name, vital.ranges),
             presence: Presence::new(index, name),
-            label: None,
+
             failed_calls: Disturbance::default(),
             faults: Disturbance::default(),
+            malformed: Disturbance::default(),
             excused_until: Time::ZERO,
             last: Input { value: f64::NAN, ..Input::default() },
         });
@@ -128,11 +127,12 @@ impl Inspector {
             hub: HubWatch::new(
                 vitals.iter().map(|(name, vital)| (name.clone(), vital.ranges)).collect(),
             ),
-            alarms: AlarmWatch::default(),
+            unwatched_seconds: 0.0,
             on: SensorSet::EMPTY,
             hub_faults: Disturbance::default(),
             unsettled_until: Time::ZERO,
-            misled_until: Time::ZERO,
+
+            unfit_until: Time::ZERO,
             next_round: Time::ZERO,
             met: 0,
         }
@@ -151,15 +151,22 @@ impl Inspector {
         self.met |= u16::from(met) << need as u16;
     }
 
-    pub fn alarms(&self) -> Option<Alarms> {
-        self.has(Need::States).then_some(self.alarms.alarms)
+    /// The enabled sensors of which no reading has been seen, though one could have been.
+    pub fn unheard(&self) -> SensorSet {
+        let unheard = self.sensors.iter().map(|it| {
+            it.presence.heard.is_none()
+                && it.excused_until == Time::ZERO
+                && !it.failed_calls.is_active()
+                && !it.presence.off
+        });
+        unheard.collect::<SensorSet>() & self.enabled
     }
 
     #[inline]
-    pub fn observe(&mut self, observation: &Observation, rubric: &Rubric, book: &mut Book) {
+    pub fn observe(&mut self, observation: &Observation, book: &mut Book) {
         let now = book.now;
         if now >= self.next_round {
-            self.round(rubric, book);
+            self.round(book);
         }
         match *observation {
             Observation::Truth { sensor, value }
@@ -171,37 +178,31 @@ impl Inspector {
                 }
             }
             Observation::Reading { sensor, input } if self.enabled.contains(sensor) => {
-                self.read(sensor, input, rubric, book)
+                self.read(sensor, input, book)
             }
-            Observation::Outcome(ref outcome) => self.conclude(outcome, rubric, book),
-            Observation::State { sensor, state } => {
-                self.meet(Need::States, true);
-                if self.sensors[sensor].label.replace(state.label()) != Some(state.label()) {
-                    self.expect(now, rubric);
-                }
+            Observation::Outcome(ref outcome) => self.conclude(outcome, book),
+            Observation::State { .. } => self.meet(Need::States, true),
+            Observation::Unseen(Channel::Vital(sensor)) => {
+                self.sensors[sensor].presence.lose_sight()
             }
+            Observation::Unseen(Channel::Output(_)) => self.hub.forget(),
             Observation::Switch { component: Component::Sensor(sensor), on, .. } => {
                 self.sensors[sensor].presence.switch(now, on);
-                self.unsettle(now, rubric);
+                self.unsettle(now);
             }
-            Observation::Switch { component: Component::Hub, .. } => self.hub.excuse(),
+
             Observation::Fault { component, fault, active } => {
                 self.inject(now, component, fault, active)
             }
-            Observation::Profile(_) => self.unsettle(now, rubric),
-            Observation::Adaptation(ref adaptation)
-                if adaptation.change.object() == Object::Oracle =>
-            {
-                self.expect(now, rubric)
-            }
+            Observation::Profile(_) => self.unsettle(now),
             _ => {}
         }
     }
 
     #[inline]
-    fn read(&mut self, index: usize, input: Input, rubric: &Rubric, book: &mut Book) {
+    fn read(&mut self, index: usize, input: Input, book: &mut Book) {
         self.meet(Need::Readings, true);
-        self.hub.hear(book.now);
+
         let answered = self.has(Need::Answers);
         let sensor = &mut self.sensors[index];
         let excused = book.now < sensor.excused_until;
@@ -215,69 +216,41 @@ impl Inspector {
         }
         sensor.last = input;
         if !self.on.contains(index) && sensor.presence.is_on() {
-            self.unsettle(book.now, rubric);
+            self.unsettle(book.now);
         }
     }
 
     #[inline]
-    fn conclude(&mut self, outcome: &Outcome, rubric: &Rubric, book: &mut Book) {
+    fn conclude(&mut self, outcome: &Outcome, book: &mut Book) {
         let (now, shows_inputs) = (book.now, outcome.source != InputSource::LastReadings);
         self.meet(Need::Outcomes, !outcome.status.is_nan());
         self.meet(Need::Inputs, shows_inputs);
         self.meet(Need::InputValues, shows_inputs && !outcome.fused[0].value.is_nan());
-        if now < self.hub_faults.until(Time::ZERO) {
-            self.hub.excuse();
-        }
-        self.hub.check_pace(&self.tolerances, book);
         self.hub.check_alone(outcome, self.enabled, book);
-        let misled = now < self.misled_until;
-        if shows_inputs && !misled {
-            let suspect = book.evidence.get(&Check::Risk).map_or(SensorSet::EMPTY, |it| it.sensors);
-            self.hub.check_pairs(outcome, self.enabled - suspect, book);
-            for (sensor, input) in self.sensors.iter_mut().zip(&outcome.fused) {
-                sensor.presence.see_fused(now, input.risk, &self.tolerances);
+        // Outcomes that the tester has held back are out of their order.
+        let is_in_order = now >= self.hub_faults.until(Time::ZERO);
+        if shows_inputs {
+            let suspect = book.of(Check::Risk).map_or(SensorSet::EMPTY, |it| it.sensors);
+            let misrated =
+                self.sensors.iter().map(|it| now < it.malformed.until(self.tolerances.delay));
+            let sound = self.enabled - misrated.collect();
+            self.hub.check_pairs(outcome, sound - suspect, book);
+            for at in sound.iter().filter(|_| is_in_order) {
+                self.sensors[at].presence.see_fused(now, outcome.fused[at].risk, &self.tolerances);
             }
         }
         // A log has no readings, and only labels tell which sensors are there.
         let on =
             if self.has(Need::Readings) { self.on } else { Labels::of(&outcome.fused).known() };
-        let settled = now >= self.unsettled_until && !misled;
-        self.hub.check_among_others(outcome, settled.then_some(on), &self.tolerances, book);
-
-        let Some(actual) = outcome.level else { return };
-        let wrong = self.alarms.disagreement(now, actual, rubric.tolerance, self.tolerances.delay);
-        if let Some(expected) = wrong.filter(|_| !misled && !self.is_borderline(book)) {
-            let named = |at: usize| {
-                self.sensors[at]
-                    .label
-                    .filter(|&it| it > Label::Low)
-                    .map(|it| format!("{} {it}", self.sensors[at].name))
-            };
-            let patient = || {
-                Some(text::list(on.iter().filter_map(named)))
-                    .filter(|it| !it.is_empty())
-                    .unwrap_or("every vital low".into())
-            };
-            self.alarms.flag(expected, actual, book, patient);
-        }
+        let is_sure = is_in_order && now >= self.unsettled_until.max(self.unfit_until);
+        self.hub.check_among_others(outcome, is_sure.then_some(on), &self.tolerances, book);
     }
 
-    /// Whether noise alone could put a vital in another band.
-    fn is_borderline(&self, book: &Book) -> bool {
-        self.on.iter().any(|at| {
-            let [below, above] = [-1.0, 1.0].map(|side| {
-                self.sensors[at]
-                    .ranges
-                    .state_of(book.value(at) * (1.0 + side * self.tolerances.noise))
-            });
-            below != above
-        })
-    }
-
-    fn round(&mut self, rubric: &Rubric, book: &mut Book) {
+    fn round(&mut self, book: &mut Book) {
         let (now, latency) = (book.now, self.tolerances.latency);
         let mut unsettled = false;
-        for sensor in &mut self.sensors {
+        for at in self.enabled.iter() {
+            let sensor = &mut self.sensors[at];
             let excused = now < sensor.excused_until;
             if excused {
                 sensor.answers.excuse();
@@ -285,7 +258,9 @@ impl Inspector {
             sensor.answers.expire(&self.tolerances, book);
             sensor.presence.expire(
                 self.silence,
-                excused || now < sensor.failed_calls.until(self.tolerances.delay),
+                self.own_sensors
+                    || excused
+                    || now < sensor.failed_calls.until(self.tolerances.delay),
                 &self.tolerances,
                 book,
             );
@@ -296,45 +271,31 @@ impl Inspector {
                 age.is_some_and(|age| age + latency > self.silence && age < self.silence + latency);
         }
         if unsettled {
-            self.unsettle(now, rubric);
+            self.unsettle(now);
         }
-        self.alarms.alarms.unwatched_seconds += (self.enabled - self.on).len() as f64
+        self.unwatched_seconds += (self.enabled - self.on).len() as f64
             * (now + ROUND - self.next_round.max(ROUND)).secs();
         self.next_round = now + ROUND;
     }
 
     #[cold]
-    fn unsettle(&mut self, now: Time, rubric: &Rubric) {
+    fn unsettle(&mut self, now: Time) {
         self.on = self.sensors.iter().map(|sensor| sensor.presence.is_on()).collect::<SensorSet>()
             & self.enabled;
         self.unsettled_until = now + self.tolerances.latency;
         self.hub.forget();
-        self.expect(now, rubric);
-    }
-
-    fn expect(&mut self, now: Time, rubric: &Rubric) {
-        let at = |label| self.sensors.iter().map(|sensor| sensor.label == Some(label)).collect();
-        let labels =
-            Labels { low: at(Label::Low), medium: at(Label::Medium), high: at(Label::High) }
-                .within(self.on);
-        let level: Option<Level> =
-            (!labels.known().is_empty()).then(|| rubric.expected(rubric.setup, labels));
-        self.alarms.expect(now, level);
     }
 
     /// A fault that the tester caused is no finding. What the BSN makes of it may be.
     fn inject(&mut self, now: Time, component: Component, fault: Fault, active: bool) {
         self.meet(Need::MalformedInput, fault.is_malformed());
         // A correct BSN copes with a flat battery, and so every check stays on.
-        if fault == Fault::Drained && component != Component::Hub {
-            return;
+        if let (Fault::Drained, Component::Sensor(sensor)) = (fault, component) {
+            return self.sensors[sensor].presence.drain(now, active);
         }
         self.hub.forget();
         match component {
-            Component::Hub => {
-                self.hub_faults.follow(now, fault, active);
-                self.hub.excuse();
-            }
+            Component::Hub => self.hub_faults.follow(now, fault, active),
             // A sensor whose call fails is still to blame for what it sends.
             Component::Sensor(sensor) if fault == Fault::CallFails => {
                 let sensor = &mut self.sensors[sensor];
@@ -345,10 +306,15 @@ impl Inspector {
                 let sensor = &mut self.sensors[sensor];
                 sensor.faults.follow(now, fault, active);
                 sensor.excused_until = sensor.faults.until(self.tolerances.delay);
+                if fault.changes_risks() {
+                    sensor.malformed.follow(now, fault, active);
+                }
             }
         }
-        let all = self.sensors.iter().flat_map(|it| [&it.faults, &it.failed_calls]);
-        let ends = all.chain([&self.hub_faults]).map(|it| it.until(self.tolerances.delay));
-        self.misled_until = ends.fold(Time::ZERO, Time::max);
+        if fault.changes_risks() {
+            // The hub may or may not be fusing that sensor.
+            let ends = self.sensors.iter().map(|it| it.malformed.until(self.tolerances.delay));
+            self.unfit_until = ends.fold(Time::ZERO, Time::max);
+        }
     }
 }

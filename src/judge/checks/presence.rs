@@ -14,6 +14,11 @@ pub struct Presence {
     pub off: bool,
     pub heard: Option<Time>,
     pub silent: bool,
+    /// Since when it has been off, and free to recharge.
+    off_since: Option<Time>,
+    is_drained: bool,
+    /// Its messages may be passing unseen.
+    is_unseen: bool,
     /// Whether its last reading had a flat battery, and no event has followed.
     flat: bool,
     first_heard: Time,
@@ -32,6 +37,9 @@ impl Presence {
             off: false,
             heard: None,
             silent: false,
+            off_since: None,
+            is_drained: false,
+            is_unseen: false,
             flat: false,
             first_heard: Time::NEVER,
             risks,
@@ -46,6 +54,16 @@ impl Presence {
     pub fn switch(&mut self, now: Time, on: bool) {
         (self.off, self.flat) = (!on, false);
         self.heard = self.heard.map(|_| now);
+        self.off_since = (!on).then_some(self.off_since.unwrap_or(now));
+    }
+
+    /// The tester begins or ends keeping its battery flat.
+    pub fn drain(&mut self, now: Time, is_drained: bool) {
+        (self.is_drained, self.off_since) = (is_drained, self.off_since.map(|_| now));
+    }
+
+    pub fn lose_sight(&mut self) {
+        (self.is_unseen, self.suspect, self.first_heard) = (true, None, Time::NEVER);
     }
 
     #[inline]
@@ -56,6 +74,7 @@ impl Presence {
                 format!("{} ran flat, and came back at {:.0} %", self.name, input.battery)
             });
         }
+        self.is_unseen = false;
         (self.heard, self.silent, self.first_heard) =
             (Some(book.now), false, self.first_heard.min(book.now));
         if self.risks.back().is_none_or(|last| last.1 != input.risk) {
@@ -88,16 +107,28 @@ impl Presence {
         while self.risks.get(1).is_some_and(|next| next.0 < due) {
             self.risks.pop_front();
         }
-        if let Some((_, risk)) = self.suspect.take_if(|(time, _)| *time < due).filter(|_| !excused)
-        {
+        if let Some((_, risk)) = self.suspect.take_if(|(time, _)| *time < due) {
             let latest = self.risks.back().map_or(f64::NAN, |it| it.1);
             book.flag(Check::OldInput, sensors, || {
                 format!("the risk {risk:.1} of {name}, while {latest:.1} is sent")
             });
         }
-        let silent = !self.off && self.heard.is_some_and(|heard| book.now - heard >= silence);
+        // Every sensor is expected from the start.
+        let silent =
+            !self.off && !self.is_unseen && book.now - self.heard.unwrap_or_default() >= silence;
         if silent && !std::mem::replace(&mut self.silent, true) && !excused {
-            book.flag(Check::Silence, sensors, || format!("{name} sent nothing for {silence}"));
+            book.flag(Check::Silence, sensors, || match self.heard {
+                Some(_) => format!("{name} sent nothing for {silence}"),
+                None => format!("{name} had sent nothing after {silence}"),
+            });
+        }
+        if excused || self.is_drained {
+            self.off_since = self.off_since.map(|_| book.now);
+        }
+        if self.off_since.take_if(|since| book.now - *since > tolerances.recharge).is_some() {
+            book.flag(Check::Silence, sensors, || {
+                format!("{name} has been off for {}", tolerances.recharge)
+            });
         }
     }
 }

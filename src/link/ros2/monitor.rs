@@ -185,7 +185,7 @@ impl Node {
                     stamp: messages::stamp(*now),
                     trigger: adaptation.trigger.describe(&session.vitals, &session.profiles),
                     object: adaptation.change.object().to_string(),
-                    change: adaptation.change.describe(&session.vitals),
+                    change: adaptation.change.describe(&session.spec),
                 })?;
             }
         }

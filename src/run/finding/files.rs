@@ -1,5 +1,6 @@
 use anyhow::Result;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde_json::json;
 
 use crate::{
@@ -27,7 +28,20 @@ pub fn write_findings(
     let sensors =
         |it: &Finding| if it.check.is_of_loop() { Vec::new() } else { it.sensors.clone() };
     let all = consequences.iter().copied().chain(found.iter().map(|(it, _)| it));
-    let known: IndexMap<_, _> = all.map(|it| (it.check, sensors(it))).collect();
+    let mut known = IndexMap::<String, Vec<Vec<String>>>::new();
+    for finding in all {
+        let id = finding.requirement.clone().filter(|_| finding.cause.requirement.is_some());
+        known.entry(id.unwrap_or(finding.check.to_string())).or_default().push(sensors(finding));
+    }
+    // A finding that is no one vital's is known only by a list that allows any.
+    let joined = |lists: Vec<Vec<String>>| {
+        if lists.iter().any(Vec::is_empty) {
+            Vec::new()
+        } else {
+            lists.concat().into_iter().unique().collect()
+        }
+    };
+    let known: IndexMap<_, _> = known.into_iter().map(|(id, lists)| (id, joined(lists))).collect();
     folder.write(
         "accept.yaml",
         &serde_saphyr::to_string(&json!({ "format": Session::FORMAT, "accept": known }))?,

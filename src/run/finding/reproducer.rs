@@ -11,9 +11,12 @@ use super::shrink;
 use crate::{
     config::{Layers, Session, Target},
     core::{Scheduled, Seed, Time},
-    judge::checks::{Check, Evidence, Witness},
+    judge::{
+        Judge,
+        checks::{Cause, Check, Evidence, Witness},
+    },
     records::Model,
-    run::{self, Embedded},
+    run::{self, Ending},
     sim::sa_bsn::Variant,
     stimulus::patient::{Kind, Row},
 };
@@ -24,6 +27,7 @@ const FAULT: Time = Time::from_secs(40);
 const SHORT: Time = Time::from_secs(60);
 /// Long enough for a battery to run flat, and for the loop to reach its rates.
 const LONG: Time = Time::from_secs(900);
+/// A reproducer ends at a multiple of this.
 const SLICE: Time = Time::from_secs(5);
 /// How much simulated time shrinking may spend on one finding, if the session was shorter.
 const LEAST_BUDGET: Time = Time::from_secs(12 * 3600);
@@ -40,19 +44,39 @@ impl Reproducer {
     }
 }
 
-/// With a model, the session was embedded, and the reproducer is tried and shrunk here. Without one
+/// Plays and judges a session on the BSN that had the finding. An error ends the shrinking.
+pub type Player<'a> = &'a mut dyn FnMut(&Session) -> Result<(Judge, Ending)>;
+
+/// With a model, the session was simulated, and the reproducer is tried and shrunk here. Without one
 /// it is the scene as it was, for `replay --shrink`.
 pub fn reproduce(
-    check: Check,
+    cause: Cause,
     evidence: &Evidence,
     layers: &Layers,
     model: Option<&Model>,
 ) -> Reproducer {
-    let session = layers.session();
+    let Some(model) = model else { return reproduce_with(cause, evidence, layers, None) };
+    let player = &mut |session: &Session| {
+        run::judged(session, model, |judge| {
+            shown(cause, judge).is_some() || judge.watchdog.overdue()
+        })
+    };
+    reproduce_with(cause, evidence, layers, Some((player, model)))
+}
+
+/// The same on any BSN. The model is for the correct BSN that has to pass the reproducer.
+pub fn reproduce_with(
+    cause: Cause,
+    evidence: &Evidence,
+    layers: &Layers,
+    player: Option<(Player, &Model)>,
+) -> Reproducer {
+    let (session, check) = (layers.session(), cause.check);
     let mut whole = layers.differences();
-    whole["finding"] = json!(check);
+    whole["finding"] = json!(super::concern(cause, session));
     whole["target"] = json!(session.target);
     whole["attach"] = json!(session.attach());
+    whole.get_mut("test").and_then(Value::as_object_mut).map(|test| test.shift_remove("thorough"));
     for key in ["name", "min_pass_rate", "accept"] {
         whole.as_object_mut().map(|settings| settings.shift_remove(key));
     }
@@ -66,13 +90,19 @@ pub fn reproduce(
         settings.shift_remove("tests");
     }
     // What a loop does depends on its past, and no single scene shows that.
-    let witnesses = if session.mape.watch.is_some() { &[][..] } else { &evidence.witnesses };
+    let witnesses = if session.mape.watch.is_some()
+        || cause.requirement.is_some() && session.spec.is_sa_bsn()
+    {
+        &[][..]
+    } else {
+        &evidence.witnesses
+    };
     let scenes =
         |duration, faults| witnesses.iter().map(move |witness| (witness, duration, faults));
     // Without faults first, since a live BSN may not allow them.
-    let scenes =
-        scenes(SHORT, false).chain(scenes(SHORT + FAULT, true)).chain(scenes(LONG, false).take(2));
-    let Some(model) = model else {
+    let staged = scenes(SHORT + FAULT, true).chain(scenes(LONG, false).take(2));
+    let scenes = scenes(SHORT, false).chain(staged.filter(|_| session.spec.is_sa_bsn()));
+    let Some((player, model)) = player else {
         return Reproducer(
             witnesses
                 .first()
@@ -82,10 +112,12 @@ pub fn reproduce(
 
     let mut trials = Trials {
         original: session,
-        check,
+        cause,
         model,
+        player,
         budget: session.duration.max(LEAST_BUDGET),
-        seeds: 3,
+        // Only the simulated SA-BSN has noise that a seed decides.
+        seeds: if matches!(session.target, Target::Sim(_)) { 3 } else { 1 },
     };
     let staged =
         scenes.map(|(witness, duration, faults)| scene(&whole, session, witness, duration, faults));
@@ -95,14 +127,17 @@ pub fn reproduce(
     let found = found.or_else(|| {
         trials.seeds = 1;
         let aged = |it| scene(&whole, session, it, session.duration.min(evidence.first * 2), false);
-        let witnesses = witnesses.iter().filter(|_| session.patient.kind == Kind::Script);
+        let witnesses = witnesses
+            .iter()
+            .filter(|_| session.patient.kind == Kind::Script && session.spec.is_sa_bsn());
         witnesses.take(2).find_map(|it| trials.attempt(aged(it)))
     });
     // The session itself, up to the first occurrence, always shows it.
     whole["profile_every"] = json!(session.profile_every());
-    let duration = session.duration.min(whole_seconds_past(evidence.first));
+    let duration = session.duration.min(whole_seconds_past(evidence.first + grace(cause, session)));
     whole["duration"] = json!(duration);
-    if session.patient.kind == Kind::Script {
+    // Each bed begins elsewhere in the script.
+    if session.patient.kind == Kind::Script && session.beds() == 1 {
         let mut end = Time::ZERO;
         let played = |row: &&Row| {
             end = end + row.hold;
@@ -142,32 +177,43 @@ fn scene(
                     values: values
                         .map(|((name, _), &value)| (name.clone(), value))
                         .collect::<IndexMap<_, _>>(),
+                    ..Row::default()
                 }
             },
         );
     let mut scene = whole.clone();
+    let (rows, faults, duration) = match &witness.rows[..] {
+        [] => (rows.collect(), faults, duration),
+        // What the tester's own faults did to the readings is in the rows.
+        sent => (
+            sent.to_vec(),
+            Vec::new(),
+            sent.iter().fold(session.spec.settling(), |sum, row| sum + row.hold),
+        ),
+    };
     scene["duration"] = json!(duration);
-    scene["patient"] = json!({ "kind": "script", "script": rows.collect::<Vec<_>>() });
+    scene["patient"] = json!({ "kind": "script", "script": rows });
     scene["profile"] = json!([session.profiles.keys()[witness.profile.unwrap_or(0)]]);
     scene["faults"] = json!(faults);
     scene["test"]["pause"] = json!(0);
     if scene["attach"] == "listen" {
-        scene["attach"] = json!("patient");
+        scene["attach"] = json!(if session.spec.is_sa_bsn() { "patient" } else { "sensors" });
     }
     scene.as_object_mut().map(|settings| settings.shift_remove("model"));
     scene
 }
 
-struct Trials<'a> {
+struct Trials<'a, 'b> {
     original: &'a Session,
-    check: Check,
+    cause: Cause,
+    player: Player<'b>,
     model: &'a Model,
     budget: Time,
     /// Under how many seeds a candidate must show the finding, so that it needs no luck.
     seeds: u64,
 }
 
-impl Trials<'_> {
+impl Trials<'_, '_> {
     /// The candidate cut off after the finding, if it shows that and a correct BSN passes it.
     fn attempt(&mut self, mut candidate: Value) -> Option<Value> {
         let layers = Layers::default()
@@ -177,49 +223,64 @@ impl Trials<'_> {
         let mut session = layers.session().clone();
         session.check_playable().ok()?;
         // Without its program or its rules it would be another loop that fails.
-        let rules =
-            |it: &Session| (self.check == Check::Tester).then_some((it.rules.len(), it.baseline));
+        let rules = |it: &Session| {
+            (self.cause.check == Check::Tester).then_some((it.rules.len(), it.baseline))
+        };
         if session.mape.external != self.original.mape.external
             || rules(&session) != rules(self.original)
         {
             return None;
         }
-        let mut shown = Time::ZERO;
+        let mut end = Time::ZERO;
         for other in 0..self.seeds {
             let seed = Seed(session.seed.0.wrapping_add(other));
-            shown = shown.max(self.play(&Session { seed, ..session.clone() })?.ok()?);
+            end = end.max(self.play(&Session { seed, ..session.clone() })?);
         }
-        session.duration = shown;
+        session.duration = end;
         candidate["duration"] = json!(session.duration);
         // A false alarm of the test itself has no correct BSN to pass it.
         let is_correct = session.target == Target::Sim(Variant::Fixed)
             && session.bsn.mutations.is_empty()
             && !session.mape.external
-            || self.check == Check::Tester;
-        (is_correct || self.passes_when_fixed(session)).then_some(candidate)
+            || self.cause.check == Check::Tester;
+        (is_correct || passes_on_correct_bsn(session, self.model)).then_some(candidate)
     }
 
-    fn passes_when_fixed(&mut self, mut session: Session) -> bool {
-        (session.target, session.bsn.mutations) = (Target::Sim(Variant::Fixed), Vec::new());
-        session.mape.external = false;
-        self.play(&session) == Some(Err(true))
+    /// A time by which the finding has shown.
+    fn play(&mut self, session: &Session) -> Option<Time> {
+        let Ok((judge, ending)) = (self.player)(session) else {
+            self.budget = Time::ZERO;
+            return None;
+        };
+        self.budget = self.budget - ending.reached;
+        let counts = ending.is_sound() && !super::findings(session, &judge).is_empty();
+        let end = shown(self.cause, &judge).filter(|_| counts)? + grace(self.cause, session);
+        Some(ending.reached.min(SLICE * (end.nanos() / SLICE.nanos() + 1)))
     }
+}
 
-    /// When the finding has shown, or else whether its check ran.
-    fn play(&mut self, session: &Session) -> Option<Result<Time, bool>> {
-        let (mut embedded, mut judge) =
-            (Embedded::new(session, self.model).ok()?, run::judge(session, Time::ZERO));
-        while !judge.book.evidence.contains_key(&self.check)
-            && !judge.watchdog.overdue()
-            && embedded.advance(SLICE, session.duration, &mut judge)
-        {}
-        embedded.check().ok()?;
-        let reached = embedded.reached;
-        judge.close(&mut None);
-        self.budget = self.budget - reached;
-        let ran = judge.has(self.check.describe().1);
-        Some(judge.book.evidence.get(&self.check).filter(|_| ran).map(|_| reached).ok_or(ran))
-    }
+/// When a finding first showed. A smaller scene may put the blame on a vital where the session could not.
+fn shown(cause: Cause, judge: &Judge) -> Option<Time> {
+    let same = |it: &Cause| *it == Cause { vital: cause.vital.or(it.vital), ..cause };
+    judge.book.evidence.iter().filter(|(it, _)| same(it)).map(|(_, it)| it.first).min()
+}
+
+/// A late answer is told from a wrong one only when it has come.
+fn grace(cause: Cause, session: &Session) -> Time {
+    if cause.check == Check::Overdue { session.spec.settling() } else { Time::ZERO }
+}
+
+fn passes_on_correct_bsn(mut session: Session, model: &Model) -> bool {
+    session.target = session.correct_target();
+    (session.bsn.mutations, session.bsn.spec, session.mape.external) = (Vec::new(), None, false);
+    let (Some(concern), Ok((judge, ending))) =
+        (&session.finding, run::judged(&session, model, |_| false))
+    else {
+        return false;
+    };
+    let standings = run::verdict::standings(&session, &judge, &[]);
+    let is_reached = run::verdict::lack_of_replay(concern, &session, &judge, &standings).is_none();
+    ending.is_sound() && is_reached && super::findings(&session, &judge).is_empty()
 }
 
 fn whole_seconds_past(time: Time) -> Time {
@@ -228,7 +289,5 @@ fn whole_seconds_past(time: Time) -> Time {
 
 /// Whether a correct BSN passes a session, as a reproducer's must.
 pub fn passes_when_fixed(session: &Session) -> bool {
-    let (Some(check), Ok(model)) = (session.finding, run::model(session)) else { return false };
-    Trials { original: session, check, model: &model, budget: Time::NEVER, seeds: 1 }
-        .passes_when_fixed(session.clone())
+    run::model(session).is_ok_and(|model| passes_on_correct_bsn(session.clone(), &model))
 }

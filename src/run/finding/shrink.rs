@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 /// patient would take.
 const KEPT: [&str; 9] =
     ["format", "finding", "target", "attach", "duration", "patient", "kind", "script", "hold"];
+/// What says what the BSN is and how it is reached, which is no part of the scene.
+const WIRING: [&str; 3] = ["spec", "link", "wire"];
 
 /// What an attempt gives: a candidate that still fails, which it may have shortened, or else
 /// nothing. It breaks when there is no time for more.
@@ -43,7 +45,7 @@ fn improve(
         };
         let keys = best.pointer(&place).and_then(Value::as_object).into_iter().flatten();
         for key in keys.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
-            if !KEPT.contains(&key.as_str()) {
+            if !KEPT.contains(&key.as_str()) && !WIRING.contains(&key.as_str()) {
                 let remove =
                     |it: &mut Value| drop(it.as_object_mut().map(|it| it.shift_remove(&key)));
                 adopt(best, edited(best, &remove))?;
@@ -71,7 +73,9 @@ fn improve(
             Some(Value::Array(items)) => {
                 (0..items.len()).map(|position| format!("{place}/{position}")).collect()
             }
-            Some(Value::Object(map)) => map.keys().map(escaped).collect(),
+            Some(Value::Object(map)) => {
+                map.keys().filter(|it| !WIRING.contains(&it.as_str())).map(escaped).collect()
+            }
             _ => continue,
         };
         if place.ends_with("/values") { values.extend(children) } else { places.extend(children) }

@@ -4,7 +4,7 @@ mod agenda;
 mod battery;
 mod conditions;
 mod defects;
-mod delayed;
+
 pub mod fusion;
 mod hub;
 mod injector;
@@ -15,13 +15,14 @@ mod sensor;
 
 use serde::Deserialize;
 
-use self::{agenda::Agenda, delayed::Delayed, injector::Injector, sensor::Sensor};
+use self::{agenda::Agenda, injector::Injector, sensor::Sensor};
 pub use self::{
     conditions::{Condition, Probes},
     defects::{Defects, Variant},
     hub::Hub,
     manager::Manager,
 };
+use super::Delayed;
 use crate::{
     core::{
         Component, Fault, Input, Insight, Observation, Observer, Profiles, Schedule, Scheduled,
@@ -42,6 +43,8 @@ pub struct Settings {
     pub events: bool,
     pub expiry: Time,
     pub mutations: Vec<Scheduled>,
+    /// For the reference hub: another spec to follow, or changes to the session's.
+    pub spec: Option<serde_json::Value>,
 }
 
 /// The world around a BSN: a patient to read, and whoever watches.

@@ -4,10 +4,13 @@ mod oracle;
 mod ranges;
 mod risk;
 mod rubric;
+mod settings;
 mod vital;
 
+pub use crate::core::Range;
 pub use oracle::Oracles;
-pub use ranges::{Range, Ranges, State};
+pub use ranges::{Ranges, State};
 pub use risk::{Label, Labels, Level};
 pub use rubric::{Rubric, Situation};
-pub use vital::{Noise, Vital, Vitals, Wire, enabled};
+pub use settings::{NEAR, Settings};
+pub use vital::{Follows, Noise, Vital, Vitals, Wire, enabled};

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use strum::{Display, FromRepr, IntoStaticStr, VariantArray};
 
-use crate::spec::sa_bsn::Label;
+use crate::{core::Range, spec::sa_bsn::Label};
 
 /// A state of a vital's Markov chain.
 #[derive(
@@ -41,43 +41,6 @@ impl State {
     }
 }
 
-/// An interval with both ends.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "[f64; 2]", into = "[f64; 2]")]
-pub struct Range {
-    pub min: f64,
-    pub max: f64,
-}
-
-impl Range {
-    pub fn contains(self, value: f64) -> bool {
-        (self.min <= value) & (value <= self.max)
-    }
-
-    pub fn width(self) -> f64 {
-        self.max - self.min
-    }
-
-    /// The value that lies this share of the way up.
-    pub fn at(self, share: f64) -> f64 {
-        self.min + share * self.width()
-    }
-}
-
-impl TryFrom<[f64; 2]> for Range {
-    type Error = String;
-
-    fn try_from([min, max]: [f64; 2]) -> Result<Self, String> {
-        (min < max).then_some(Self { min, max }).ok_or(format!("{min} is not below {max}"))
-    }
-}
-
-impl From<Range> for [f64; 2] {
-    fn from(range: Range) -> Self {
-        [range.min, range.max]
-    }
-}
-
 /// The values of each state that a vital has.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "BTreeMap<State, Range>", into = "BTreeMap<State, Range>")]
@@ -100,6 +63,11 @@ impl Ranges {
 
     pub fn states(&self) -> impl Iterator<Item = State> {
         self.iter().map(|(state, _)| state)
+    }
+
+    /// Where each state but the first begins.
+    pub fn starts(&self) -> impl Iterator<Item = f64> {
+        self.states().skip(1).map(|state| self.starts[state as usize - 1])
     }
 
     /// The states in the order of the SA-BSN's parameters. It configures ranges that all lie below

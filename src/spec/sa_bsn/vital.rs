@@ -34,9 +34,30 @@ pub struct Vital {
     pub noise: Option<Noise>,
     #[serde(default)]
     pub wire: Wire,
+    /// In a session with a spec: which of the model's vitals it follows.
+    #[serde(skip)]
+    pub follows: Follows,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Follows {
+    #[default]
+    Namesake,
+    Other(String),
+    /// The model has none like it, so it stays as it is.
+    None,
 }
 
 impl Vital {
+    /// Its name in the model, where its own is this.
+    pub fn in_model<'a>(&'a self, name: &'a str) -> Option<&'a str> {
+        match &self.follows {
+            Follows::Namesake => Some(name),
+            Follows::Other(other) => Some(other),
+            Follows::None => None,
+        }
+    }
+
     /// The values that records may have.
     pub fn plausible(&self) -> Range {
         self.record.as_ref().map_or(self.ranges.scale(), |record| record.plausible)

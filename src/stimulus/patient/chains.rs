@@ -36,15 +36,20 @@ impl Chains {
     pub fn new(model: &Model, kind: Kind, vitals: &Vitals, profile: &str) -> Result<Self> {
         let learned = model.profile(profile)?;
         let chains = vitals.iter().map(|(name, vital)| {
-            let pooled = text::find(&model.vitals, name);
+            let name = vital.in_model(name).filter(|_| vital.enabled);
+            let pooled = name.and_then(|name| text::find(&model.vitals, name));
             let measured = |state| pooled.filter(|_| kind != Kind::Paper)?.values.get(&state);
             let beside =
                 pooled.filter(|_| kind == Kind::Joint).into_iter().flat_map(|it| &it.beside);
-            let enabled =
-                |other: &String| text::position(vitals, other).filter(|&at| vitals[at].enabled);
+            let enabled = |other: &String| {
+                vitals.iter().position(|(name, it)| {
+                    it.enabled && it.in_model(name).is_some_and(|it| text::same(it, other))
+                })
+            };
             Ok(Chain {
-                rows: rows(learned, name, vital)
-                    .with_context(|| format!("profiles.{profile}.chains.{name}"))?,
+                rows: rows(learned, name, vital).with_context(|| {
+                    format!("profiles.{profile}.chains.{}", name.unwrap_or_default())
+                })?,
                 spreads: State::ALL
                     .map(|state| Some(Spread::new(vital.ranges.get(state)?, measured(state)))),
                 lifts: beside
@@ -101,9 +106,9 @@ impl Chains {
     }
 }
 
-fn rows(profile: &ProfileModel, name: &str, vital: &Vital) -> Result<Matrix<f64>> {
+fn rows(profile: &ProfileModel, name: Option<&str>, vital: &Vital) -> Result<Matrix<f64>> {
     let unmoving = Default::default();
-    let chain = if vital.enabled {
+    let chain = if let Some(name) = name {
         text::find(&profile.chains, name).context("the model lacks it")?
     } else {
         &unmoving

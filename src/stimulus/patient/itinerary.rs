@@ -12,8 +12,12 @@ pub struct Itinerary {
 impl Itinerary {
     pub fn add<'a>(&mut self, hold: Time, values: impl IntoIterator<Item = (&'a String, f64)>) {
         let values = values.into_iter().map(|(name, it)| (name.clone(), it)).collect();
-        self.rows.push(Row { hold, values });
-        self.end = self.end + hold;
+        self.push(Row { hold, values, ..Row::default() });
+    }
+
+    pub fn push(&mut self, row: Row) {
+        self.end = self.end + row.hold;
+        self.rows.push(row);
     }
 
     /// Breaks a sensor, or with none the hub, some time into the row that is added next.

@@ -21,15 +21,18 @@ use self::{
 };
 pub use self::{
     itinerary::Itinerary,
-    probe::{NEAR, Probe},
+    probe::Probe,
     score::{Scores, score},
     script::{Row, Script},
     steering::{STEERING_DELAY, Steering},
 };
 use crate::{
-    core::{Change, Observation, Profile, Schedule, Seed, Time},
+    core::{Change, Observation, Profile, Schedule, Seed, SensorSet, Time},
     records::{Model, Stay},
-    spec::sa_bsn::{Range, State, Vitals},
+    spec::{
+        Sensor,
+        sa_bsn::{Range, State, Vitals},
+    },
 };
 
 #[derive(Clone, Debug, Deserialize)]
@@ -73,6 +76,7 @@ pub struct Episode<'a> {
     pub start: Time,
     /// The profile's position in the configuration.
     pub index: usize,
+    /// The profile's name in the model.
     pub name: &'a str,
     pub profile: &'a Profile,
 }
@@ -93,6 +97,8 @@ pub struct Patient {
     steering: Option<Steering>,
     faults: Schedule,
     signs: Vec<Sign>,
+    /// While a script runs, the vitals that it silences.
+    silent: Option<SensorSet>,
     draws: Rc<[Seed]>,
 }
 
@@ -142,16 +148,19 @@ impl Patient {
             };
             Ok(Phase { start, profile, course: Some(course) })
         });
+        let healthy: Vec<_> =
+            vitals.values().map(|it| Sign::at(State::Low, it.ranges.healthy())).collect();
         Ok(Self {
             timeline: timeline.collect::<Result<_>>()?,
             now: Time::ZERO,
             begun: 0,
             course: None,
-            natural: vec![Sign::at(State::Low, 0.0); vitals.len()],
+            natural: healthy.clone(),
             scripts: Vec::new(),
             steering: None,
             faults: Schedule::default(),
-            signs: vec![Sign::at(State::Low, 0.0); vitals.len()],
+            signs: healthy,
+            silent: None,
             draws: vitals.keys().map(|name| seed.named("values").named(name)).collect(),
         })
     }
@@ -206,17 +215,23 @@ impl Patient {
             }
             _ => {}
         }
-        self.scripts.iter_mut().filter(|script| script.due == now).for_each(Script::step);
+        self.scripts
+            .iter_mut()
+            .filter(|script| script.due == now)
+            .for_each(|it| it.step(&mut report));
         self.steering.iter_mut().for_each(|steering| steering.step(now, &self.signs));
-        let scripted = self.scripts.iter().rev().find_map(Script::signs);
+        let scene = self.scripts.iter().rev().find_map(Script::scene);
+        let scripted = scene.map(|it| &it.signs[..]);
+        self.silent = scene.map(|it| it.silent);
         let Some(signs) = scripted.or(self.course.as_ref().map(|_| &self.natural[..])) else {
             return;
         };
         for (sensor, (sign, &next)) in self.signs.iter_mut().zip(signs).enumerate() {
-            let next = self.steering.as_ref().and_then(|it| it.held(sensor)).unwrap_or(next);
-            let before = std::mem::replace(sign, next).state;
-            self.steering.iter_mut().for_each(|it| it.note(sensor, before, next.state));
-            if before != next.state || admitted.is_some() {
+            let held = self.steering.as_ref().and_then(|it| it.held(sensor));
+            let next = held.unwrap_or(next);
+            let before = std::mem::replace(sign, next);
+            self.steering.iter_mut().for_each(|it| it.note(sensor, before, next));
+            if before.state != next.state || admitted.is_some() {
                 report(&Observation::State { sensor, state: next.state });
             }
         }
@@ -227,6 +242,15 @@ impl Patient {
         while self.due() <= now {
             self.step(|_| {});
         }
+    }
+
+    /// What a spec's sensor shows, if anything. A script's values are sent as they are written.
+    #[inline]
+    pub fn measured(&self, now: Time, vital: usize, sensor: &Sensor) -> Option<f64> {
+        let value = self.value(now, vital);
+        self.silent.map_or(Some(sensor.measure(value)), |silent| {
+            (!silent.contains(vital)).then_some(value)
+        })
     }
 
     /// A reading depends on the time and not on earlier calls, so every BSN meets the same

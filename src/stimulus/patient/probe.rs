@@ -6,13 +6,11 @@ use serde::Deserialize;
 use super::Itinerary;
 use crate::{
     core::{Fault, Time},
-    spec::sa_bsn::{Ranges, State, Vitals, enabled},
+    spec::sa_bsn::{NEAR, Ranges, State, Vitals, enabled},
 };
 
 /// How long a battery stays flat: longer than a sensor takes to count as silent.
 const OUTAGE: Time = Time::from_secs(22);
-/// How near to an edge the tour goes, as a share of the narrower range beside it.
-pub const NEAR: f64 = 0.01;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

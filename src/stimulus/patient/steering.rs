@@ -1,11 +1,14 @@
-//! Leads a patient through the changes of state that a session has not had yet.
+//! Leads a patient through the changes of band that a session has not had yet.
 
 use std::collections::VecDeque;
 
 use super::Sign;
 use crate::{
     core::Time,
-    spec::sa_bsn::{Ranges, State, Vitals},
+    spec::{
+        Sensor, Spec,
+        sa_bsn::{Ranges, Vitals},
+    },
 };
 
 /// From the adaptation to its effect: more than the clock of a ROS 2 session can run ahead.
@@ -22,17 +25,20 @@ pub struct Steering {
 
 #[derive(Clone)]
 struct Moves {
+    sensor: Sensor,
     ranges: Ranges,
-    made: [[bool; State::COUNT]; State::COUNT],
+    /// From each zone to each.
+    made: Vec<Vec<bool>>,
     /// Where steering holds the vital.
     held: Option<Sign>,
 }
 
 impl Steering {
-    pub fn new(vitals: &Vitals, hold: Time) -> Self {
-        let vitals = vitals.values().map(|vital| Moves {
+    pub fn new(spec: &Spec, vitals: &Vitals, hold: Time) -> Self {
+        let vitals = spec.vitals.values().zip(vitals.values()).map(|(sensor, vital)| Moves {
+            sensor: sensor.clone(),
             ranges: vital.ranges,
-            made: [[!vital.enabled; _]; _],
+            made: vec![vec![!vital.enabled; sensor.zones.len()]; sensor.zones.len()],
             held: None,
         });
         Self { vitals: vitals.collect(), hold, orders: VecDeque::new(), next_move: Time::NEVER }
@@ -53,7 +59,9 @@ impl Steering {
         }
         if self.next_move == now {
             for (vital, sign) in self.vitals.iter_mut().zip(signs) {
-                vital.held = vital.next(sign.state).map(|to| Sign::at(to, vital.ranges.middle(to)));
+                let value =
+                    vital.next(vital.zone(*sign)).map(|to| vital.sensor.zones[to].values[0]);
+                vital.held = value.map(|value| Sign::at(vital.ranges.state_of(value), value));
             }
             self.next_move = now + self.hold;
         }
@@ -63,18 +71,24 @@ impl Steering {
         self.vitals[vital].held
     }
 
-    pub fn note(&mut self, vital: usize, from: State, to: State) {
-        self.vitals[vital].made[from as usize][to as usize] = true;
+    pub(super) fn note(&mut self, vital: usize, from: Sign, to: Sign) {
+        let moves = &mut self.vitals[vital];
+        let (from, to) = (moves.zone(from), moves.zone(to));
+        moves.made[from][to] = true;
     }
 }
 
 impl Moves {
+    fn zone(&self, sign: Sign) -> usize {
+        self.sensor.zone_of(sign.values.at(0.5))
+    }
+
     /// A new move if there is one, to where most are left to make.
-    fn next(&self, from: State) -> Option<State> {
-        let others = |from| self.ranges.states().filter(move |&to| to != from);
-        let is_new = |from: State, to: State| !self.made[from as usize][to as usize];
+    fn next(&self, from: usize) -> Option<usize> {
+        let others = |from| (0..self.made.len()).filter(move |&to| to != from);
+        let is_new = |from: usize, to: usize| !self.made[from][to];
         let worth =
-            |&to: &State| (is_new(from, to), others(to).filter(|&it| is_new(to, it)).count());
+            |&to: &usize| (is_new(from, to), others(to).filter(|&it| is_new(to, it)).count());
         others(from).max_by_key(worth).filter(|to| worth(to) != (false, 0))
     }
 }

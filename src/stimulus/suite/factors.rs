@@ -13,7 +13,6 @@ use super::{
 use crate::{
     config::Session,
     core::{Fault, Generator},
-    spec::sa_bsn::State,
     text,
 };
 
@@ -38,7 +37,8 @@ pub struct Factors {
 }
 
 enum Factor {
-    State(Vec<State>),
+    /// With the name of each.
+    Zone(Vec<String>),
     Place,
     Fault(Vec<Option<Fault>>),
 }
@@ -51,8 +51,9 @@ impl Factors {
         );
         let faults = [None].into_iter().chain(session.suite.faults.iter().copied().map(Some));
         let mut factors = Vec::new();
-        for (at, vital) in session.vitals.values().enumerate().filter(|(_, it)| it.enabled) {
-            factors.push((at, Factor::State(vital.ranges.states().collect())));
+        for (at, vital) in session.spec.vitals.values().enumerate().filter(|(_, it)| it.enabled) {
+            factors
+                .push((at, Factor::Zone(vital.zones.iter().map(|it| it.name.clone()).collect())));
             factors.extend(variety.edges.then_some((at, Factor::Place)));
             factors.extend(variety.faults.then(|| (at, Factor::Fault(faults.clone().collect()))));
         }
@@ -74,7 +75,7 @@ impl Factors {
             forbidden: forbidden.collect::<Result<_>>().context("suite.forbid")?,
         };
         space.check()?;
-        Ok(Self { space, factors, healthy: Row::healthy(&session.vitals) })
+        Ok(Self { space, factors, healthy: Row::normal(&session.spec) })
     }
 
     pub fn draw(&self, random: &mut Generator) -> Point {
@@ -88,8 +89,8 @@ impl Factors {
         {
             let cell = &mut row.cells[*vital];
             match (factor, &mut cell.value) {
-                (Factor::State(states), Spot::State(state, _)) => *state = states[value],
-                (Factor::Place, Spot::State(_, place)) => *place = Place::VARIANTS[value],
+                (Factor::Zone(_), Spot::Zone(zone, _)) => *zone = value,
+                (Factor::Place, Spot::Zone(_, place)) => *place = Place::VARIANTS[value],
                 (Factor::Fault(faults), _) => cell.fault = faults[value],
                 _ => {}
             }
@@ -106,7 +107,7 @@ impl Factor {
     /// Its own, and those of its values.
     fn names(&self, vital: &str) -> (String, Vec<String>) {
         match self {
-            Self::State(states) => (vital.into(), states.iter().map(State::to_string).collect()),
+            Self::Zone(names) => (vital.into(), names.clone()),
             Self::Place => {
                 (format!("{vital} {PLACE}"), Place::VARIANTS.iter().map(Place::to_string).collect())
             }

@@ -10,7 +10,7 @@ use strum::VariantArray;
 use super::{MAX_ROWS, Place, Row, Spot, Suite};
 use crate::{
     core::{Fault, Time},
-    spec::sa_bsn::{Vital, Vitals},
+    spec::{Sensor, Spec},
     text::{self, Sheet},
 };
 
@@ -18,6 +18,8 @@ pub const PLACE: &str = "place";
 pub const FAULT: &str = "fault";
 pub const NO_FAULT: &str = "none";
 const NOTE: &str = "note";
+const EXPECTED: &str = "expected";
+const SILENT: &str = "silent";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
@@ -26,66 +28,78 @@ enum Column {
     Place(usize),
     Fault(usize),
     Hold,
+    Expected(usize),
     Unknown,
 }
 
 impl Column {
-    fn all(vitals: &Vitals) -> Vec<Self> {
+    fn all(spec: &Spec) -> Vec<Self> {
         let each = [Self::Value, Self::Place, Self::Fault].into_iter();
-        let each = each.flat_map(|column| (0..vitals.len()).map(column));
-        each.chain([Self::Hold, Self::Patient]).collect()
+        let each = each.flat_map(|column| (0..spec.vitals.len()).map(column));
+        each.chain([Self::Hold, Self::Patient])
+            .chain((0..spec.outputs.len()).map(Self::Expected))
+            .collect()
     }
 
-    fn name(self, vitals: &Vitals) -> String {
+    fn name(self, spec: &Spec) -> String {
         match self {
             Self::Patient => "patient".into(),
-            Self::Value(vital) => vitals.keys()[vital].clone(),
-            Self::Place(vital) => format!("{} {PLACE}", vitals.keys()[vital]),
-            Self::Fault(vital) => format!("{} {FAULT}", vitals.keys()[vital]),
+            Self::Value(vital) => spec.vitals.keys()[vital].clone(),
+            Self::Place(vital) => format!("{} {PLACE}", spec.vitals.keys()[vital]),
+            Self::Fault(vital) => format!("{} {FAULT}", spec.vitals.keys()[vital]),
             Self::Hold => "hold".into(),
+            Self::Expected(output) => format!("{EXPECTED} {}", spec.outputs.keys()[output]),
             Self::Unknown => String::new(),
         }
     }
 
-    fn write(self, row: &Row) -> String {
+    fn write(self, row: &Row, spec: &Spec) -> String {
         match self {
             Self::Patient => row.patient.iter().join(""),
             Self::Value(vital) => match row.cells[vital].value {
-                Spot::State(state, _) => state.to_string(),
+                Spot::Zone(zone, _) => spec.vitals[vital].zones[zone].name.clone(),
+                Spot::Silent => SILENT.into(),
+                Spot::Nan => "nan".into(),
                 Spot::Exactly(value) => value.to_string(),
             },
             Self::Place(vital) => match row.cells[vital].value {
-                Spot::State(_, place) => place.to_string(),
-                Spot::Exactly(_) => Place::Middle.to_string(),
+                Spot::Zone(_, place) => place.to_string(),
+                _ => Place::Middle.to_string(),
             },
             Self::Fault(vital) => {
                 row.cells[vital].fault.map_or(NO_FAULT.into(), |it| it.to_string())
             }
             Self::Hold => row.hold.iter().join(""),
-            Self::Unknown => String::new(),
+            Self::Expected(_) | Self::Unknown => String::new(),
         }
     }
 
-    fn read(self, cell: &str, row: &mut Row, vitals: &Vitals) -> Result<()> {
+    fn read(self, cell: &str, row: &mut Row, spec: &Spec) -> Result<()> {
         match self {
             Self::Patient => {}
+            Self::Expected(output) => {
+                spec.outputs[output].parse(cell)?;
+                row.expected.push((output, cell.into()));
+            }
             // A cell that fits another column shows a slip in the name of this one.
             Self::Unknown => {
-                let others = (0..vitals.len()).map(Self::Value);
+                let others = (0..spec.vitals.len()).map(Self::Value);
+                let others = others.chain((0..spec.outputs.len()).map(Self::Expected));
                 let mut others = others.chain([Self::Place(0), Self::Fault(0), Self::Hold]);
                 ensure!(
                     text::same(cell, NO_FAULT)
-                        || others.all(|it| it.read(cell, row, vitals).is_err()),
-                    "unknown column; there are {}, each also with `{PLACE}` or `{FAULT}`, and \
-                     `hold`. A column whose name begins with `{NOTE}` is skipped",
-                    text::list(vitals.keys())
+                        || others.all(|it| it.read(cell, row, spec).is_err()),
+                    "unknown column; there are {}, each also with `{PLACE}` or `{FAULT}`, `hold`, and the outputs \
+ {}. A column whose name begins with `{NOTE}` is skipped",
+                    text::list(spec.vitals.keys()),
+                    text::list(spec.outputs.keys())
                 );
             }
-            Self::Value(vital) => row.cells[vital].value = spot(cell, &vitals[vital])?,
+            Self::Value(vital) => row.cells[vital].value = spot(cell, &spec.vitals[vital])?,
             Self::Place(vital) => {
                 let found = Place::VARIANTS.iter().find(|it| text::same(&it.to_string(), cell));
                 let found = found.with_context(|| format!("`{cell}` is not middle, min or max"))?;
-                if let Spot::State(_, place) = &mut row.cells[vital].value {
+                if let Spot::Zone(_, place) = &mut row.cells[vital].value {
                     *place = *found;
                 }
             }
@@ -103,34 +117,43 @@ impl Column {
 
 impl Suite {
     /// With a column for each enabled vital, and the others only where they say something.
-    pub fn to_csv(&self, vitals: &Vitals) -> Result<String> {
-        let healthy = Row::healthy(vitals);
-        let mut columns = Column::all(vitals);
+    pub fn to_csv(&self, spec: &Spec) -> Result<String> {
+        let healthy = Row::normal(spec);
+        let mut columns = Column::all(spec);
         columns.retain(|&column| match column {
-            Column::Value(vital) => vitals[vital].enabled,
-            _ => self.0.iter().any(|row| column.write(row) != column.write(&healthy)),
+            Column::Value(vital) => spec.vitals[vital].enabled,
+            _ => self.0.iter().any(|row| column.write(row, spec) != column.write(&healthy, spec)),
         });
         let mut table = csv::Writer::from_writer(Vec::new());
-        table
-            .write_record(columns.iter().map(|it| text::as_text(&it.name(vitals)).into_owned()))?;
+        table.write_record(columns.iter().map(|it| text::as_text(&it.name(spec)).into_owned()))?;
         for row in &self.0 {
-            table.write_record(columns.iter().map(|column| column.write(row)))?;
+            table.write_record(columns.iter().map(|column| column.write(row, spec)))?;
         }
         Ok(String::from_utf8(table.into_inner()?)?)
     }
 }
 
-pub fn read(path: &Path, vitals: &Vitals) -> Result<Suite> {
-    let known = Column::all(vitals);
-    let find = |name: &String| known.iter().copied().find(|it| text::same(&it.name(vitals), name));
+pub fn read(path: &Path, spec: &Spec) -> Result<Suite> {
+    let known = Column::all(spec);
+    let named = |name: &str| known.iter().copied().find(|it| text::same(&it.name(spec), name));
+    // An output's column may go by the output's name alone.
+    let find = |name: &String| {
+        let bare = text::key(name).strip_suffix(EXPECTED).map_or(name.clone(), Into::into);
+        named(name).or_else(|| named(&format!("{EXPECTED} {bare}")))
+    };
     let is_header =
         |names: &[String]| names.iter().any(|it| matches!(find(it), Some(Column::Value(_))));
     let file =
         File::open(path).context("the suite is neither `quick` nor a file that can be read")?;
     let mut sheet = Sheet::open(file, is_header)?
-        .with_context(|| format!("no header names a vital: {}", text::list(vitals.keys())))?;
+        .with_context(|| format!("no header names a vital: {}", text::list(spec.vitals.keys())))?;
     let mut columns = Vec::new();
     for (position, name) in sheet.header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        ensure!(
+            find(name).is_some() || !text::key(name).starts_with("expect"),
+            "the column `{name}` names no output; call it `{EXPECTED}` and one of {}",
+            text::list(spec.outputs.keys())
+        );
         let unknown = (!text::key(name).starts_with(NOTE)).then_some(Column::Unknown);
         let Some(column) = find(name).or(unknown) else { continue };
         ensure!(
@@ -149,9 +172,9 @@ pub fn read(path: &Path, vitals: &Vitals) -> Result<Suite> {
             "more than the limit of {} rows",
             text::count(MAX_ROWS as u64)
         );
-        let row = rows.push_mut(Row::healthy(vitals));
+        let row = rows.push_mut(Row::normal(spec));
         for &(position, column) in columns.iter().filter(|it| !sheet.cell(it.0).is_empty()) {
-            let read = column.read(&text::decode(sheet.cell(position)), row, vitals);
+            let read = column.read(&text::decode(sheet.cell(position)), row, spec);
             read.with_context(|| format!("line {}, {}", sheet.line(), sheet.header[position]))?;
         }
     }
@@ -159,12 +182,17 @@ pub fn read(path: &Path, vitals: &Vitals) -> Result<Suite> {
     Ok(Suite(rows))
 }
 
-fn spot(cell: &str, vital: &Vital) -> Result<Spot> {
-    let state = vital.ranges.states().find(|&state| text::same(state.into(), cell));
-    match (state, text::number(cell)) {
-        (Some(state), _) => Ok(Spot::State(state, Place::Middle)),
-        (_, Some(value)) => Ok(Spot::Exactly(value)),
-        _ => bail!("`{cell}` is neither a number nor one of {}", text::list(vital.ranges.states())),
+fn spot(cell: &str, sensor: &Sensor) -> Result<Spot> {
+    let names = || sensor.zones.iter().map(|zone| &zone.name);
+    match (
+        text::number(cell),
+        names().position(|it| it == cell).or(names().position(|it| text::same(it, cell))),
+    ) {
+        (Some(value), _) => Ok(Spot::Exactly(value)),
+        (_, Some(zone)) => Ok(Spot::Zone(zone, Place::Middle)),
+        _ if text::same(cell, SILENT) => Ok(Spot::Silent),
+        _ if text::same(cell, "nan") => Ok(Spot::Nan),
+        _ => bail!("`{cell}` is neither a number nor one of {}", text::list(names())),
     }
 }
 

@@ -16,8 +16,8 @@ pub use self::factors::{Factors, Variety};
 use crate::{
     config::{Attach, Session},
     core::{Fault, Time},
-    spec::sa_bsn::{Ranges, State, Vitals},
-    stimulus::patient::{Itinerary, Kind, NEAR},
+    spec::{Sensor, Spec},
+    stimulus::patient::{self, Itinerary, Kind},
 };
 
 pub const MAX_ROWS: usize = 100_000;
@@ -32,6 +32,8 @@ pub struct Row {
     pub hold: Option<Time>,
     /// A number that the rows of one patient share.
     pub patient: Option<usize>,
+    /// Outputs, each with the answer that it must give.
+    pub expected: Vec<(usize, Value)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,8 +45,10 @@ pub struct Cell {
 /// Where a row puts a vital.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spot {
-    State(State, Place),
+    Zone(usize, Place),
     Exactly(f64),
+    Silent,
+    Nan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Display, VariantArray)]
@@ -56,53 +60,77 @@ pub enum Place {
 }
 
 impl Row {
-    pub fn healthy(vitals: &Vitals) -> Self {
-        let cell = Cell { value: Spot::State(State::Low, Place::Middle), fault: None };
-        Self { cells: vec![cell; vitals.len()], hold: None, patient: None }
-    }
-}
-
-impl Spot {
-    fn value(self, ranges: &Ranges) -> f64 {
-        // Just inside, since an edge belongs to only one of the two states that meet there.
-        let near = NEAR * ranges.iter().map(|(_, range)| range.width()).fold(f64::MAX, f64::min);
-        match self {
-            Self::Exactly(value) => value,
-            Self::State(state, place) => match (ranges.get(state), place) {
-                (Some(range), Place::Min) => range.min + near,
-                (Some(range), Place::Max) => range.max - near,
-                _ => ranges.middle(state),
-            },
+    pub fn normal(spec: &Spec) -> Self {
+        let cell = |sensor: &Sensor| Cell {
+            value: Spot::Zone(sensor.zone_of(sensor.normal), Place::Middle),
+            fault: None,
+        };
+        Self {
+            cells: spec.vitals.values().map(cell).collect(),
+            hold: None,
+            patient: None,
+            expected: Vec::new(),
         }
     }
 }
 
 impl Suite {
     /// Adds its rows. `hold` is for those that do not say.
-    pub fn add_to(&self, tour: &mut Itinerary, vitals: &Vitals, hold: Time) {
+    pub fn add_to(&self, tour: &mut Itinerary, spec: &Spec, hold: Time) {
         for row in &self.0 {
-            let cells = || vitals.iter().zip(&row.cells).filter(|((_, vital), _)| vital.enabled);
-            let hold = row.hold.unwrap_or(hold);
-            for ((name, _), cell) in cells() {
-                cell.fault.inspect(|&fault| tour.fail(fault, Some(name), Time::ZERO, hold));
+            let expect = row
+                .expected
+                .iter()
+                .map(|(output, it)| (spec.outputs.keys()[*output].clone(), it.clone()));
+            let mut played = patient::Row {
+                hold: row.hold.unwrap_or(hold),
+                expect: expect.collect(),
+                ..Default::default()
+            };
+            for ((name, sensor), cell) in
+                spec.vitals.iter().zip(&row.cells).filter(|((_, it), _)| it.enabled)
+            {
+                cell.fault.inspect(|&fault| tour.fail(fault, Some(name), Time::ZERO, played.hold));
+                match cell.value {
+                    Spot::Zone(zone, place) => {
+                        _ = played
+                            .values
+                            .insert(name.clone(), sensor.zones[zone].values[place as usize])
+                    }
+                    Spot::Exactly(value) => _ = played.values.insert(name.clone(), value),
+                    Spot::Silent => played.silent.push(name.clone()),
+                    Spot::Nan => played.nan.push(name.clone()),
+                }
             }
-            tour.add(hold, cells().map(|((name, it), cell)| (name, cell.value.value(&it.ranges))));
+            tour.push(played);
         }
     }
 
     pub fn itinerary(&self, session: &Session) -> Itinerary {
         let mut tour = Itinerary::default();
-        self.add_to(&mut tour, &session.vitals, session.suite.hold);
+        self.add_to(&mut tour, &session.spec, session.hold());
         tour
     }
 }
 
+/// The tour with which a scenario interrupts its patient.
+pub fn probe(session: &Session, start: Time) -> Result<Itinerary> {
+    if session.spec.is_sa_bsn() {
+        return Ok(session.probe().whole(start));
+    }
+    quick::itinerary(session).map(|tour| Itinerary { end: start + tour.end, ..tour })
+}
+
+pub fn is_quick(name: &str) -> bool {
+    name.eq_ignore_ascii_case("quick")
+}
+
 /// The built-in suite of that name, or else the file.
 pub fn named(name: &str, session: &Session) -> Result<Itinerary> {
-    if name.eq_ignore_ascii_case("quick") {
+    if is_quick(name) {
         return quick::itinerary(session);
     }
-    let suite = file::read(Path::new(name), &session.vitals).with_context(|| name.to_owned())?;
+    let suite = file::read(Path::new(name), &session.spec).with_context(|| name.to_owned())?;
     Ok(suite.itinerary(session))
 }
 

@@ -7,7 +7,7 @@ use crate::{
     config::Session,
     core::{Fault, Seed, Time},
     spec::sa_bsn::enabled,
-    stimulus::patient::Itinerary,
+    stimulus::{patient::Itinerary, tour::Tour},
 };
 
 const PAIR_HOLD: Time = Time::from_secs(4);
@@ -15,14 +15,27 @@ const HUB_OUTAGE: Time = Time::from_secs(5);
 /// Long enough for the slowest sensor to fill the hub's inbox and its queue.
 const HUB_DOWN: Time = Time::from_secs(25);
 
-/// The probe, with every pair of states in place of one of its sweeps, and a hub that fails.
+/// The tour of the session's spec.
 pub fn itinerary(session: &Session) -> Result<Itinerary> {
+    if session.spec.is_sa_bsn() {
+        return of_sa_bsn(session);
+    }
+    let (spec, factors) = (&session.spec, Factors::new(session, Variety::default())?);
+    let mut tour = Tour::of(spec);
+    let pairs = rules::t_way(&factors, 2.min(spec.vitals.len()), true, Seed(1))?;
+    pairs.add_to(&mut tour, spec, spec.settling());
+    tour.add(spec.settling(), []);
+    Ok(tour)
+}
+
+/// The probe, with every pair of states in place of one of its sweeps, and a hub that fails.
+fn of_sa_bsn(session: &Session) -> Result<Itinerary> {
     let (vitals, probe) = (&session.vitals, session.probe());
     let (hold, mut tour) = (probe.hold, Itinerary::default());
     probe.sweep(&mut tour);
     probe.extremes(&mut tour);
     let factors = Factors::new(session, Variety::default())?;
-    rules::pairs(&factors, Seed(1))?.add_to(&mut tour, vitals, PAIR_HOLD);
+    rules::pairs(&factors, Seed(1))?.add_to(&mut tour, &session.spec, PAIR_HOLD);
     probe.sweep(&mut tour);
     probe.failures(&mut tour);
     for (name, _) in enabled(vitals) {

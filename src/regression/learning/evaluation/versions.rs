@@ -28,7 +28,10 @@ pub fn unchanged() -> Version {
 
 /// Versions that give other answers.
 pub fn functional(session: &Session) -> Vec<Version> {
-    mutants::mutants(&session.vitals).into_iter().map(|it| mutated(it.name, it.mutation)).collect()
+    let version = |it: mutants::Mutant| -> Version {
+        (it.name, Box::new(move |session| it.mutation.apply(session)))
+    };
+    mutants::mutants(session).into_iter().map(version).collect()
 }
 
 /// Versions that give the same answers at another cost, from barely to grossly.

@@ -1,0 +1,171 @@
+//! Puts a broken requirement into the user's own words, and names the vital behind it.
+
+use itertools::Itertools;
+
+use super::{
+    bed::{Facts, Standing},
+    scene::Scene,
+};
+use crate::{
+    core::{SensorSet, Time},
+    judge::checks::{Book, Cause, Check, Witness},
+    spec::{Recent, Variables},
+    text,
+};
+
+/// One episode in which a requirement is broken.
+pub struct Breach {
+    cause: Cause,
+    vitals: SensorSet,
+    witness: Witness,
+    pub sentence: String,
+    scene: Option<Scene>,
+    /// The answer that was required, if its deadline passing began the episode.
+    pub overdue: Option<[f64; 2]>,
+}
+
+impl Breach {
+    pub fn new(
+        time: Time,
+        check: Check,
+        requirement: usize,
+        sentence: String,
+        facts: &Facts,
+        book: &Book,
+    ) -> Self {
+        // The SA-BSN's requirements are named after its checks, and their findings are those checks'.
+        let is_named = !facts.spec.is_sa_bsn() || facts.spec.is_expectation(requirement);
+        Self {
+            cause: Cause { check, requirement: is_named.then_some(requirement), vital: None },
+            vitals: SensorSet::EMPTY,
+            witness: book.witness(time),
+            sentence: facts
+                .name
+                .iter()
+                .map(|bed| format!("in {bed}, "))
+                .chain([sentence])
+                .collect(),
+            scene: facts.history.scene(time),
+            overdue: None,
+        }
+    }
+
+    pub fn blame(&mut self, vital: usize) {
+        if self.cause.requirement.is_some() {
+            (self.cause.vital, self.vitals) = (Some(vital), SensorSet::only(vital));
+        }
+    }
+
+    /// The right answer has come after all, with no change of the inputs.
+    pub fn came_late(&mut self, now: Time, within: Time) {
+        let late = now - self.witness.time + Time::from_nanos(1);
+        self.sentence += &format!("; it came {:.1} s after its deadline of {within}", late.secs());
+        if self.cause.check == Check::Wrong {
+            (self.cause.check, self.cause.vital) = (Check::Overdue, None);
+        }
+    }
+
+    pub fn file(self, book: &mut Book) {
+        let Self { cause, vitals, witness, sentence, scene, .. } = self;
+        if let Some(witness) = book.episode(witness, cause, vitals, sentence) {
+            witness.rows = scene.map(Scene::rows).unwrap_or_default();
+        }
+    }
+}
+
+/// The sentence, and the one vital to blame if there is one. `blamed` have been so before.
+pub fn wrong_answer(
+    now: Time,
+    position: usize,
+    required: [f64; 2],
+    blamed: Variables,
+    facts: &Facts,
+    view: &Recent,
+) -> (String, Option<usize>) {
+    let (spec, requirement) = (&facts.spec, &facts.spec.requirements[position]);
+    let (name, output) =
+        (&spec.outputs.keys()[requirement.outputs[0]], &spec.outputs[requirement.outputs[0]]);
+    let required = output.describe_range(required);
+    let Standing::Given(answer, code) = &facts.standing[requirement.outputs[0]] else {
+        let inputs = circumstances(requirement.variables(), facts, view);
+        return (format!("no {name} came, and {required} is required{inputs}"), None);
+    };
+    let (culprit, named) = suspects(position, *code, blamed, facts, view);
+    let is_timed = requirement.variables() >> (spec.vitals.len() + spec.parameters.len()) != 0
+        && !spec.is_expectation(position);
+    let inputs = named.iter().map(|&vital| {
+        let input = spec.vitals[vital].describe(&spec.vitals.keys()[vital], view.value(vital));
+        if is_timed {
+            format!("{input} for {:.1} s", (now - view.since(vital)).secs())
+        } else {
+            input
+        }
+    });
+    let inputs = Some(text::list(inputs))
+        .filter(|it| !it.is_empty())
+        .unwrap_or("a patient with normal values".into());
+    let sentence =
+        format!("{inputs} gave the {name} {}, and {required} is required", output.describe(answer));
+    (sentence, culprit)
+}
+
+/// The one vital to blame, if there is one, and those that a reader has to know.
+fn suspects(
+    position: usize,
+    code: f64,
+    blamed: Variables,
+    facts: &Facts,
+    view: &Recent,
+) -> (Option<usize>, Vec<usize>) {
+    let (spec, requirement) = (&facts.spec, &facts.spec.requirements[position]);
+    let variables =
+        if spec.is_expectation(position) { Variables::MAX } else { requirement.variables() };
+    let all = spec.vitals_of(variables).filter(|&vital| spec.vitals[vital].enabled).collect_vec();
+    let is_odd = |&vital: &usize| {
+        let (sensor, value) = (&spec.vitals[vital], view.value(vital));
+        if spec.is_sa_bsn() {
+            !value.is_nan() && sensor.zone_of(value) != sensor.zone_of(sensor.normal)
+        } else {
+            value != sensor.normal
+        }
+    };
+    let odd = all.iter().copied().filter(is_odd).collect_vec();
+    let explains = |vital: usize, value: f64| {
+        let mut values = view.latest.clone();
+        values[vital] = value;
+        requirement
+            .demands(&values)
+            .zip(requirement.bounds())
+            .is_some_and(|(ends, it)| it.admit(ends, code))
+    };
+    let is_one_step_off = |&&vital: &&usize| {
+        let (value, step) = (view.value(vital), spec.vitals[vital].step);
+        explains(vital, value - step) || explains(vital, value + step)
+    };
+    let last_changed =
+        |among: &[usize]| among.iter().copied().max_by_key(|&vital| view.since(vital));
+    let has_timers = requirement.variables() >> (spec.vitals.len() + spec.parameters.len()) != 0;
+    let (culprit, alone) = match odd[..] {
+        [only] => (Some(only), true),
+        [] if spec.is_sa_bsn() => (None, false),
+        // The first readings are no change.
+        [] => (last_changed(&all).filter(|&it| view.since(it) > spec.period()), true),
+        _ if has_timers && !spec.is_expectation(position) && !spec.is_sa_bsn() => {
+            (last_changed(&odd), false)
+        }
+        _ => {
+            let known = odd.iter().find(|&&vital| blamed >> vital & 1 == 1);
+            (known.or(odd.iter().filter(is_one_step_off).exactly_one().ok()).copied(), false)
+        }
+    };
+    (culprit, if alone { culprit.into_iter().collect() } else { odd })
+}
+
+/// Such as ", with pulse 90 bpm, no spo2".
+pub fn circumstances(variables: Variables, facts: &Facts, view: &Recent) -> String {
+    let spec = &facts.spec;
+    let odd = spec.vitals_of(variables).filter(|&it| view.value(it) != spec.vitals[it].normal);
+    let odd =
+        text::list(odd.map(|it| spec.vitals[it].describe(&spec.vitals.keys()[it], view.value(it))));
+    if odd.is_empty() { odd } else { format!(", with {odd}") }
+}
