@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.19)
 project(adapta)
 
+# r2r would say so only after minutes of compiling.
+if(NOT "$ENV{ROS_DISTRO}" MATCHES "^(foxy|galactic|humble|iron|jazzy|lyrical|rolling)$")
+  message(FATAL_ERROR "ROS_DISTRO is `$ENV{ROS_DISTRO}`, which r2r, adapta's client library, "
+    "does not support. Source ROS 2 Jazzy, on which adapta is tested.")
+endif()
+
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(builtin_interfaces REQUIRED)
@@ -17,23 +23,25 @@ ament_package(CONFIG_EXTRAS cmake/adapta_add_test.cmake)
 # The checksums make it generate them again after an interface changes.
 set(filter std_msgs builtin_interfaces rcl_interfaces rosgraph_msgs action_msgs
   unique_identifier_msgs service_msgs type_description_interfaces ${PROJECT_NAME})
-set(ADAPTA_INTERFACES "" CACHE STRING "The interface packages of your BSN, with ; between them")
 set(features ros2)
 string(REPLACE ":" ";" prefixes "${CMAKE_INSTALL_PREFIX}:$ENV{AMENT_PREFIX_PATH}")
-find_package(bsn_interfaces QUIET)
-if(bsn_interfaces_FOUND)
-  list(APPEND ADAPTA_INTERFACES bsn_interfaces)
-  set(features bsn2)
-endif()
 list(TRANSFORM interfaces PREPEND ${CMAKE_SOURCE_DIR}/)
-foreach(package ${ADAPTA_INTERFACES})
-  find_package(${package} REQUIRED)
-  list(APPEND filter ${package} ${${package}_RECURSIVE_DEPENDENCIES})
-  get_filename_component(prefix ${${package}_DIR}/../../.. ABSOLUTE)
-  list(APPEND prefixes ${prefix})
-  file(GLOB theirs ${${package}_DIR}/../msg/*.msg)
-  list(APPEND interfaces ${theirs})
-endforeach()
+
+# A hub's messages are loaded at run time, and only the service of bsn2's patient is compiled in.
+# Other projects have a package of the same name, which lacks it.
+find_package(bsn_interfaces QUIET)
+set(service ${bsn_interfaces_DIR}/../srv/PatientData.idl)
+if(bsn_interfaces_FOUND AND EXISTS ${service})
+  file(READ ${service} definition)
+  if(definition MATCHES "string vital_sign;.*double datapoint;")
+    set(features bsn2)
+    list(APPEND filter bsn_interfaces ${bsn_interfaces_RECURSIVE_DEPENDENCIES})
+    get_filename_component(prefix ${bsn_interfaces_DIR}/../../.. ABSOLUTE)
+    list(APPEND prefixes ${prefix})
+    file(GLOB theirs ${bsn_interfaces_DIR}/../msg/*.msg)
+    list(APPEND interfaces ${service} ${theirs})
+  endif()
+endif()
 foreach(file ${interfaces})
   file(MD5 ${file} checksum)
   list(APPEND filter ${checksum})
@@ -52,13 +60,19 @@ unset CMAKE_PREFIX_PATH
 cd "@CMAKE_SOURCE_DIR@" && exec "@CARGO@" "$@"
 ]])
 
-# r2r reads installed interfaces, so cargo runs as the last step of the installation.
-install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
-  COMMAND sh \"${CMAKE_BINARY_DIR}/cargo.sh\" build --release --locked --features ${features})")
-set(built ${CMAKE_BINARY_DIR}/cargo/release)
-install(PROGRAMS ${built}/adapta ${built}/patient ${built}/monitor ${built}/oracle ${built}/bsn
-  DESTINATION lib/${PROJECT_NAME})
-install(PROGRAMS ${built}/adapta DESTINATION bin)
+# r2r reads installed interfaces, so cargo runs as the last step of the installation. The programs
+# are copied in that step too, since --symlink-install moves install(PROGRAMS) ahead of it.
+string(CONFIGURE [[
+execute_process(COMMAND_ERROR_IS_FATAL ANY
+  COMMAND sh "@CMAKE_BINARY_DIR@/cargo.sh" build --release --locked --features @features@)
+set(built "@CMAKE_BINARY_DIR@/cargo/release")
+file(INSTALL DESTINATION "${CMAKE_INSTALL_PREFIX}/bin" TYPE PROGRAM FILES "${built}/adapta")
+foreach(program adapta patient monitor oracle bsn)
+  file(INSTALL DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/@PROJECT_NAME@" TYPE PROGRAM
+    FILES "${built}/${program}")
+endforeach()
+]] build_and_copy @ONLY)
+install(CODE "${build_and_copy}")
 
 if(BUILD_TESTING)
   set(ADAPTA ${CMAKE_INSTALL_PREFIX}/bin/adapta)

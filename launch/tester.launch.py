@@ -1,17 +1,18 @@
 """The tester alone, beside a BSN that is started some other way."""
 
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
-from launch.substitutions import PathJoinSubstitution, ThisLaunchFileDir
 
 
 def generate_launch_description() -> LaunchDescription:
-    """Start the whole graph's launch file with a live target as its default."""
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("target", default_value="ros2", description="the BSN to test"),
-            IncludeLaunchDescription(
-                PathJoinSubstitution([ThisLaunchFileDir(), "adapta.launch.py"])
-            ),
-        ]
-    )
+    """Describe the whole graph with a live target as its default.
+
+    The other file is imported, since `--show-args` cannot list the arguments of an included one
+    whose path is known only at run time.
+    """
+    graph = ModuleType("graph")
+    SourceFileLoader("graph", str(Path(__file__).with_name("adapta.launch.py"))).exec_module(graph)
+    return graph.describe({"target": "ros2"})

@@ -14,6 +14,8 @@ mod mutants;
 pub mod node;
 mod options;
 mod oracle;
+#[cfg(feature = "ros2")]
+mod parameters;
 mod progress;
 mod replay;
 mod run;

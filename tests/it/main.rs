@@ -11,6 +11,7 @@ mod finding;
 mod fixture;
 mod golden;
 mod judging;
+mod launching;
 mod learning;
 mod looping;
 mod manual;
