@@ -1,6 +1,6 @@
 //! The executables `patient`, `monitor`, `oracle` and `bsn`, and the tester's three in one process.
 
-use std::{env, process::ExitCode, thread};
+use std::{env, path, process::ExitCode, thread};
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
@@ -12,11 +12,14 @@ use crate::{
     config::{Attach, Layers, Target},
     exit::Exit,
     interrupt,
+    link::process::Started,
     link::ros2::{
         self, Isolation,
         bedside::{self, OwnBsn},
     },
-    report, run,
+    records::Model,
+    report,
+    run::{self, Ending, Folder, Recorder, finding::Player},
     sim::sa_bsn::Variant,
 };
 
@@ -52,12 +55,18 @@ pub fn main(role: Role) -> ExitCode {
             interrupt::catch()?;
             return ros2::bridge::run(&layers, &address).map(|()| Exit::Success);
         }
-        if bedside::plays(session) && role != Role::Bsn {
-            if role == Role::Oracle {
-                return test(&layers, &Run { options, start: None, program: None });
+        match role {
+            _ if !bedside::plays(session) => {}
+            Role::Oracle => return test(&layers, &Run { options, start: None, program: None }),
+            Role::Patient | Role::Monitor => {
+                tracing::info!("in this session the oracle node does the {role}'s work too");
+                return Ok(Exit::Success);
             }
-            tracing::info!("in this session the oracle node does the {role}'s work too");
-            return Ok(Exit::Success);
+            Role::Bsn if !session.spec.is_sa_bsn() => {
+                interrupt::catch()?;
+                return ros2::reference::run(session).map(|()| Exit::Success);
+            }
+            Role::Bsn => {}
         }
         let patient = run::patient(session, &run::model(session)?)?;
         interrupt::catch()?;
@@ -97,7 +106,7 @@ fn test(layers: &Layers, run: &Run) -> Result<Exit> {
     if bedside::plays(session) {
         match bedside::play(session, &model, &mut bsn, &mut recorder) {
             Err(error) if error.is::<OwnBsn>() => {}
-            ending => return report::write_session(&recorder.finish(&ending?)?),
+            ending => return conclude(run, &model, recorder, bsn, &ending?),
         }
     }
     thread::scope(|scope| {
@@ -106,4 +115,24 @@ fn test(layers: &Layers, run: &Run) -> Result<Exit> {
         scope.spawn(|| ros2::monitor::run(layers));
         report::write_session(&ros2::oracle::run(layers, recorder, Some(&mut bsn))?)
     })
+}
+
+/// A finding is shrunk at once where the tester can start the hub afresh, and drive its clock.
+fn conclude(
+    run: &Run,
+    model: &Model,
+    recorder: Recorder,
+    bsn: Started,
+    ending: &Ending,
+) -> Result<Exit> {
+    drop(bsn);
+    let (name, config) =
+        (recorder.session.name.clone(), path::absolute(recorder.folder.path.join(Folder::CONFIG))?);
+    let start = || {
+        let about = [("ADAPTA_SCENARIO", name.as_ref()), ("ADAPTA_CONFIG", config.as_os_str())];
+        Started::spawn(run.start.as_deref().unwrap_or_default(), about, tempfile::tempfile()?)
+    };
+    let can_shrink = run.start.is_some() && recorder.session.link.use_sim_time && ending.is_sound();
+    let shrinker: Player = &mut bedside::shrinker(model, recorder.judge.book.evidence.len(), start);
+    report::write_session(&recorder.finish_with(ending, can_shrink.then_some((shrinker, model)))?)
 }

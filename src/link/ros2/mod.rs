@@ -13,6 +13,7 @@ pub mod oracle;
 pub mod patient;
 mod peer;
 mod rcl;
+pub mod reference;
 mod serialised;
 mod service;
 mod teardown;
@@ -51,8 +52,12 @@ impl Role {
     }
 }
 
-/// Fails if this build cannot speak the messages that the session names.
+/// Fails if ROS refuses the command line, or lacks the messages that the session names.
 pub fn check(session: &Session) -> anyhow::Result<()> {
+    rcl::check_arguments()?;
+    if !session.spec.is_sa_bsn() {
+        return Ok(());
+    }
     topics::Topics::new(session)?;
     if session.attach() == Attach::Patient {
         service::of(session)?;

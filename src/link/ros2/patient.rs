@@ -163,7 +163,9 @@ impl Node {
                     self.profile.publish(&packed())?;
                     peer.sent.next(PROFILE);
                 }
-                Observation::State { .. } | Observation::Truth { .. } => self.unsent.push(packed()),
+                Observation::State { .. }
+                | Observation::Truth { .. }
+                | Observation::Expected { .. } => self.unsent.push(packed()),
                 _ => _ = self.topics.publish(peer, now, &observation)?,
             }
         }

@@ -99,7 +99,9 @@ pub fn system_time() -> Time {
 
 impl<'a> Peer<'a> {
     pub fn join(role: Role, layers: &'a Layers) -> Result<Self> {
-        let node = r2r::Context::create().and_then(|ros| r2r::Node::create(ros, role.into(), ""));
+        let namespace = rcl::namespaces(&layers.session().link)[0].trim_end_matches('/');
+        let node =
+            r2r::Context::create().and_then(|ros| r2r::Node::create(ros, role.into(), namespace));
         let mut node = node.context(CouldNotTest("cannot start ROS 2".into()))?;
         let mut streams = SelectAll::new();
         streams.push(node.subscribe(PROGRESS, latest())?.map(Message::Progress).boxed_local());

@@ -7,7 +7,11 @@ use super::{
     definition::{Length, Primitive, Type},
     schema::{Schema, float},
 };
-use crate::{core::Time, spec::Binding, text};
+use crate::{
+    core::{Answer, Time},
+    spec::{Binding, Kind, Output},
+    text,
+};
 
 /// No vital lies further into an array.
 const MAX_INDEX: usize = 10_000;
@@ -63,6 +67,24 @@ impl Slot {
         Ok(slot)
     }
 
+    /// The same for an output, whose field must be able to hold its answers.
+    pub fn of_output(output: &Output, schema: &Schema) -> Result<Self> {
+        let slot = Self::new(&output.binding, schema)?
+            .with_names(&output.values.keys().collect::<Vec<_>>());
+        let has_names = slot.place.primitive == Primitive::String || !slot.names.is_empty();
+        match output.kind {
+            Some(Kind::Name) => ensure!(
+                has_names,
+                "its field holds a number; say with `names` what each stands for"
+            ),
+            Some(_) => {
+                ensure!(!has_names, "its field holds a name, and a requirement takes it for none")
+            }
+            None => {}
+        }
+        Ok(slot)
+    }
+
     /// Lets the type's constants stand for these names: `LOW_MEDIUM` or `BAND_LOW_MEDIUM` for
     /// `low-medium`.
     pub fn with_names(mut self, names: &[impl AsRef<str>]) -> Self {
@@ -105,6 +127,15 @@ impl Slot {
     /// What a message says as a number, which is NaN for anything else but a truth.
     pub fn read_number(&self, message: &Value) -> Option<f64> {
         self.read(message).as_ref().map(as_number)
+    }
+
+    /// The same as a hub's answer.
+    pub fn answer(&self, message: &Value) -> Option<Answer> {
+        Some(match self.read(message)? {
+            Value::String(name) => Answer::Name(name.into()),
+            Value::Bool(truth) => Answer::Truth(truth),
+            number => Answer::Number(number.as_f64().unwrap_or(f64::NAN)),
+        })
     }
 
     /// Returns the number as the message holds it, or none if the field has no NaN to hold it.

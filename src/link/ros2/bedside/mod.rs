@@ -1,6 +1,8 @@
 //! The whole tester in one node, beside hubs that know nothing of it.
 
+mod again;
 mod barrier;
+mod beds;
 mod player;
 mod sa_bsn;
 mod simulated;
@@ -18,8 +20,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rustix::process::Signal;
 use serde_json::Value;
 
-pub use self::simulated::OwnBsn;
+pub use self::{again::shrinker, simulated::OwnBsn};
 use self::{
+    beds::Beds,
     player::{Player, Seen},
     sa_bsn::Sensors,
     wiring::{Lack, Wiring},
@@ -63,14 +66,15 @@ impl Witness for Recorder {
     }
 
     fn has_findings(&self) -> bool {
-        !self.judge.book.evidence.is_empty()
+        self.judge.has_findings()
     }
 }
 
 /// Whether a session is played here, and not by the four nodes together.
 pub fn plays(session: &Session) -> bool {
     let is_foreign = matches!(session.target, Target::Ros2 | Target::Bsn2);
-    is_foreign && session.link.use_sim_time && session.attach() == Attach::Sensors
+    !session.spec.is_sa_bsn()
+        || is_foreign && session.link.use_sim_time && session.attach() == Attach::Sensors
 }
 
 /// Plays a session, and says how it ended. It fails only for a fault in the user's settings.
@@ -80,7 +84,15 @@ pub fn play(
     bsn: &mut Started,
     witness: &mut dyn Witness,
 ) -> Result<Ending> {
-    let player: Box<dyn Player> = Box::new(Sensors::new(session, model)?);
+    let player: Box<dyn Player> = if session.spec.is_sa_bsn() {
+        Box::new(Sensors::new(session, model)?)
+    } else {
+        Box::new(Beds::new(session, model)?)
+    };
+    ensure!(
+        session.attach() == Attach::Sensors,
+        "attach: a live hub with a spec is tested as its sensors; judge a bag to listen"
+    );
     let node = Node::new("adapta").context(CouldNotTest("cannot start ROS 2".into()))?;
     let mut tester = Tester {
         wiring: Wiring::new(node, player.inputs(), player.outputs())?,
@@ -101,7 +113,9 @@ pub fn play(
         wall::play(&mut tester)
     };
     match played {
-        Err(error) if error.is::<Misfit>() || error.is::<OwnBsn>() => Err(error),
+        Err(error) if error.is::<Misfit>() || error.is::<OwnBsn>() && session.spec.is_sa_bsn() => {
+            Err(error)
+        }
         played => {
             let played = played.or_else(|error| tester.play_past_crash(error));
             Ok(Ending::of_live(session, tester.reached, tester.lost, played))

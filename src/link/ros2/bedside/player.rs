@@ -12,6 +12,7 @@ use crate::{
 pub type Seen = Vec<(Time, Observation)>;
 
 /// A topic of the hub.
+#[derive(Clone)]
 pub struct Wanted {
     /// As the spec names it, after its bed's namespace.
     pub topic: String,

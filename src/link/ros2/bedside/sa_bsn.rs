@@ -8,6 +8,7 @@ use crate::{
     adapt::Adapter,
     config::Session,
     core::{Component, Observation, Observer, Time},
+    link::ros2::rcl,
     link::wire::{
         codec::{self, Codec, Topic},
         ledger::Ledger,
@@ -61,7 +62,12 @@ impl<'a> Sensors<'a> {
                 Topic::Reading(sensor) => self.session.vitals[sensor].enabled,
                 other => other == Topic::Outcome,
             };
-            Wanted { topic: name.into(), r#type: Some(r#type.into()), bed: 0, needed }
+            Wanted {
+                topic: rcl::within(rcl::namespaces(&self.session.link)[0], name),
+                r#type: Some(r#type.into()),
+                bed: 0,
+                needed,
+            }
         });
         wanted.collect()
     }

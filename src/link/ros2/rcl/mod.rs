@@ -18,7 +18,7 @@ use r2r_rcl::*;
 
 pub use self::{
     graph::{Endpoint, Side},
-    names::resolve,
+    names::{check_arguments, namespaces, resolve, within},
     ports::{Client, Publisher, Subscription},
 };
 

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use r2r_rcl::*;
 
 use super::{check, text};
+use crate::config::Link;
 
 unsafe extern "C" {
     // r2r's bindings leave out its header.
@@ -34,6 +35,41 @@ pub(super) fn remapping() -> Result<Vec<CString>> {
     Ok(words.map(CString::new).try_collect()?)
 }
 
+/// Fails for a command line at which r2r would panic.
+pub fn check_arguments() -> Result<()> {
+    let words: Vec<_> = env::args().map(CString::new).try_collect()?;
+    // SAFETY: they were just parsed.
+    parse(&words).map(|mut it| _ = unsafe { rcl_arguments_fini(&mut it) })
+}
+
+fn parse(words: &[CString]) -> Result<rcl_arguments_t> {
+    let words: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    // SAFETY: the strings outlive the call.
+    unsafe {
+        let (allocator, mut parsed) =
+            (rcutils_get_default_allocator(), rcl_get_zero_initialized_arguments());
+        check(rcl_parse_arguments(words.len() as i32, words.as_ptr(), allocator, &mut parsed))
+            .map(|()| parsed)
+    }
+}
+
+/// One for each bed.
+pub fn namespaces(link: &Link) -> Vec<&str> {
+    if link.namespace.is_empty() {
+        vec![""]
+    } else {
+        link.namespace.iter().map(String::as_str).collect()
+    }
+}
+
+/// A bed's topic. Where the namespace is relative too, the node's own comes before both.
+pub fn within(namespace: &str, topic: &str) -> String {
+    if namespace.is_empty() || topic.starts_with(['/', '~']) {
+        return topic.into();
+    }
+    format!("{}/{topic}", namespace.trim_end_matches('/'))
+}
+
 /// `node` is the full name of the node that uses the topic.
 pub fn resolve(topic: &str, node: &str) -> Result<String> {
     let (namespace, name) = node.rsplit_once('/').unwrap_or(("", node));
@@ -44,13 +80,10 @@ pub fn resolve(topic: &str, node: &str) -> Result<String> {
     };
     let namespace = if namespace.is_empty() { "/" } else { namespace };
     let [topic, name, namespace] = [&*full, name, namespace].map(CString::new);
-    let (topic, name, namespace, words) = (topic?, name?, namespace?, remapping()?);
-    let words: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    let (topic, name, namespace, mut rules) = (topic?, name?, namespace?, parse(&remapping()?)?);
     // SAFETY: the strings outlive the calls, and what rcl allocates is freed by its allocator.
     unsafe {
-        let (allocator, mut rules) =
-            (rcutils_get_default_allocator(), rcl_get_zero_initialized_arguments());
-        check(rcl_parse_arguments(words.len() as i32, words.as_ptr(), allocator, &mut rules))?;
+        let allocator = rcutils_get_default_allocator();
         let mut remapped = ptr::null_mut();
         let (topic, name, namespace) = (topic.as_ptr(), name.as_ptr(), namespace.as_ptr());
         let code = rcl_remap_topic_name(

@@ -169,16 +169,41 @@ impl Node {
     /// Sleeps until some client may have a response. False if the time is up first.
     pub fn await_response(&mut self, timeout: Duration) -> Result<bool> {
         let Parts { clients, context, .. } = self.parts_mut();
-        unsafe {
-            let (mut set, allocator) =
-                (rcl_get_zero_initialized_wait_set(), rcutils_get_default_allocator());
-            check(rcl_wait_set_init(&mut set, 0, 0, 0, clients.len(), 0, 0, context, allocator))?;
-            clients
-                .iter()
-                .for_each(|it| _ = rcl_wait_set_add_client(&mut set, it, ptr::null_mut()));
-            let woken = rcl_wait(&mut set, timeout.as_nanos() as i64) == RCL_RET_OK as i32;
-            check(rcl_wait_set_fini(&mut set)).map(|()| woken)
-        }
+        wait(context, &[], clients, timeout)
+    }
+
+    pub fn await_message(&mut self, timeout: Duration) -> Result<bool> {
+        let Parts { subscriptions, context, .. } = self.parts_mut();
+        wait(context, subscriptions, &[], timeout)
+    }
+}
+
+fn wait(
+    context: &mut rcl_context_t,
+    subscriptions: &[rcl_subscription_t],
+    clients: &[rcl_client_t],
+    timeout: Duration,
+) -> Result<bool> {
+    unsafe {
+        let (mut set, allocator) =
+            (rcl_get_zero_initialized_wait_set(), rcutils_get_default_allocator());
+        check(rcl_wait_set_init(
+            &mut set,
+            subscriptions.len(),
+            0,
+            0,
+            clients.len(),
+            0,
+            0,
+            context,
+            allocator,
+        ))?;
+        subscriptions
+            .iter()
+            .for_each(|it| _ = rcl_wait_set_add_subscription(&mut set, it, ptr::null_mut()));
+        clients.iter().for_each(|it| _ = rcl_wait_set_add_client(&mut set, it, ptr::null_mut()));
+        let woken = rcl_wait(&mut set, timeout.as_nanos() as i64) == RCL_RET_OK as i32;
+        check(rcl_wait_set_fini(&mut set)).map(|()| woken)
     }
 }
 

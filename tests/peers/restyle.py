@@ -1,0 +1,80 @@
+"""Runs an example hub as another team might: restyle.py HUB STYLE[,STYLE] [--ros-args ...]."""
+
+import importlib
+import sys
+import threading
+import time
+from pathlib import Path
+
+import rclpy
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock
+from rclpy.executors import MultiThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import qos_profile_sensor_data
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).parents[2] / "examples/hubs"))
+STYLES = sys.argv[2].split(",")
+LOCK = threading.Lock()
+
+
+def styled(callback):
+    def call(*arguments):
+        with LOCK:
+            if "naps" in STYLES:
+                time.sleep(0.002)
+            callback(*arguments)
+
+    return call
+
+
+class Styled(Node):
+    def __init__(self, name, **options):
+        described = Parameter("start_type_description_service", value="no-services" not in STYLES)
+        with_parameters = not {"no-parameters", "no-services"} & {*STYLES}
+        super().__init__(
+            name,
+            start_parameter_services=with_parameters,
+            parameter_overrides=[described],
+            **options,
+        )
+        self.group = ReentrantCallbackGroup() if "threads" in STYLES else None
+
+    def create_subscription(self, kind, topic, callback, qos):
+        if topic == "/clock":
+            return super().create_subscription(kind, topic, callback, qos)
+        call = styled(callback)
+        return super().create_subscription(
+            kind, topic, lambda message: call(message), qos, callback_group=self.group
+        )
+
+    def create_publisher(self, kind, topic, qos):
+        if "lossy" in STYLES and topic != "/parameter_events":
+            qos = qos_profile_sensor_data
+        return super().create_publisher(kind, topic, qos)
+
+    def create_timer(self, period, callback):
+        clock = Clock() if "wall-timer" in STYLES else None
+        return super().create_timer(period, styled(callback), self.group, clock)
+
+
+rclpy.init()
+rclpy.create_node = Styled
+hub = importlib.import_module(sys.argv[1]).Hub()
+if "late" in STYLES:
+    time.sleep(3)
+if "threads" in STYLES:
+    rclpy.spin(hub.node, MultiThreadedExecutor(4))
+elif "background" in STYLES:
+    threading.Thread(target=rclpy.spin, args=[hub.node], daemon=True).start()
+    while True:
+        time.sleep(0.5)
+elif "polls" in STYLES or "busy" in STYLES:
+    while True:
+        rclpy.spin_once(hub.node, timeout_sec=0)
+        if "polls" in STYLES:
+            time.sleep(0.0005)
+else:
+    rclpy.spin(hub.node)
