@@ -59,7 +59,7 @@ impl Learn {
             records::learn(&records, rules, &progress::bar("Learning", records.bytes()))?;
         model.credit = self.credit;
         let scores = self.score.then(|| score(&records, rules)).transpose()?;
-        page_file.write(&report::model_page(&model, scores.as_ref())?)?;
+        page_file.write(&report::model_page(&model, &rules.all_vitals(), scores.as_ref())?)?;
         model_file.write(&model.to_json()?)?;
         crate::console::print(report::describe_learning(
             &model,

@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::{
     dcca::{Analysis, Set, interior},
@@ -46,7 +47,11 @@ pub struct Others {
 }
 
 impl Study {
-    pub fn new(rig: &Rig, hazard: Hazard, compare: bool) -> Result<Self> {
+    pub fn of_each_hazard(rig: &Rig, compare: bool) -> Result<Vec<Self>> {
+        Hazard::VARIANTS.iter().map(|&hazard| Self::new(rig, hazard, compare)).collect()
+    }
+
+    fn new(rig: &Rig, hazard: Hazard, compare: bool) -> Result<Self> {
         let (count, test) = (rig.faults.len(), |set| rig.happens(hazard, set));
         let analysis = Analysis::heuristic(count, test)?;
         let others = compare.then(|| {

@@ -11,7 +11,7 @@ use crate::{
     core::{Insight, Observation, Scheduled, Time},
     judge::corridor::{View, solver},
     records::Model,
-    run::Embedded,
+    run::Simulation,
     spec::sa_bsn::{Level, enabled},
     stimulus::{patient::Itinerary, suite},
 };
@@ -102,7 +102,8 @@ impl<'a> Rig<'a> {
                 alarmed |= now >= ONSET && outcome.level >= Some(Level::Critical);
             }
         };
-        Embedded::new(&session, self.model)?.run_until(session.duration, &mut watch);
+        Simulation::new(&session, self.model)?
+            .play(session.duration, &mut watch, |_, _| Ok(true))?;
         Ok(match hazard {
             Hazard::NoConfiguration => solver::solve(corridor, &view, session.duration).is_none(),
             Hazard::NoAlarm => !alarmed,

@@ -1,6 +1,9 @@
 //! Sessions under seeded faults, and what they show together.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+};
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -16,7 +19,7 @@ use crate::{
     interrupt,
     judge::{
         checks::{Check, Evidence, Need},
-        corridor::Margin,
+        corridor::{Margin, Property},
     },
     records::Model,
     run::{
@@ -24,6 +27,7 @@ use crate::{
         finding::{self, Finding, Reproducer},
     },
     spec::sa_bsn::enabled,
+    text::{count, counted},
 };
 
 const MOST_SENSOR_FAULTS: usize = 4;
@@ -42,6 +46,8 @@ pub struct Trial<'a> {
 pub struct Played {
     pub findings: Vec<(Finding, Evidence)>,
     pub margins: Vec<Margin>,
+    /// The checks that could have had a finding.
+    ran: Vec<Check>,
 }
 
 /// The first trial that showed a finding, and how many did.
@@ -57,9 +63,16 @@ pub struct Campaign<'a> {
     pub shown: BTreeMap<Check, Shown<'a>>,
     /// The least of each property over all trials, or for an ensemble the mean.
     pub margins: Vec<Margin>,
+    pub ran: BTreeSet<Check>,
     pub trials: u64,
     pub passed: u64,
     pub simulated: Time,
+}
+
+/// One property's margin in each trial that exercised it.
+struct Margins<'t, 'a> {
+    margin: Margin,
+    of_trials: Vec<(f64, &'t Trial<'a>)>,
 }
 
 /// The settings of each setup that the seeds take in turn.
@@ -105,7 +118,7 @@ impl Trial<'_> {
         json!({ "seed": self.seed, "loop": { "watch": self.insight }, "faults": self.faults })
     }
 
-    /// With `is_ensemble`, it stands for all seeds.
+    /// With `is_ensemble`, its means stand for those of all seeds.
     pub fn play(&self, model: &Model, is_ensemble: bool) -> Result<Played> {
         anyhow::ensure!(!interrupt::requested(), CouldNotTest("interrupted".into()));
         let session = self.session();
@@ -115,57 +128,100 @@ impl Trial<'_> {
             judge.has(Need::LoopMessages),
             CouldNotTest(Need::LoopMessages.lack().into())
         );
-        judge.is_ensemble = is_ensemble;
-        judge.close_loop();
+        if is_ensemble {
+            judge.is_ensemble = true;
+            judge.close_loop();
+        }
         let findings = finding::findings(&session, &judge).into_iter().map(|it| {
             let evidence = judge.book.evidence[&it.cause].clone();
             (it, evidence)
         });
-        let margins = judge.warden.iter().flat_map(|warden| warden.margins()).collect();
-        Ok(Played { findings: findings.collect(), margins })
+        let margins: Vec<_> = judge.warden.iter().flat_map(|warden| warden.margins()).collect();
+        let not_run = finding::not_run(&session, &judge);
+        let exercised = |check| {
+            !Property::CHECKS.contains(&check)
+                || margins.iter().any(|it| it.check == check && it.margin.is_some())
+        };
+        let ran = session.catalogue().filter(|&it| !not_run.contains_key(&it) && exercised(it));
+        Ok(Played { findings: findings.collect(), ran: ran.collect(), margins })
     }
 }
 
 impl<'a> Campaign<'a> {
-    pub fn play(trials: &[Trial<'a>], model: &Model) -> Result<Self> {
-        let mut campaign = Self::default();
-        let mut margins = IndexMap::<String, (Margin, Vec<(f64, &Trial)>)>::new();
+    /// Of trials that were drawn at random, so that their mean says something.
+    pub fn of_drawn(trials: &[Trial<'a>], model: &Model) -> Result<Self> {
+        // A lone session is judged as a live one is, by its own minutes.
+        let (mut campaign, means) = Self::play(trials, model, trials.len() == 1)?;
+        for Margins { mut margin, of_trials } in means {
+            let margins: Vec<_> = of_trials.iter().map(|it| it.0).collect();
+            let seeds = statistics::describe(&margins);
+            margin.margin = seeds.as_ref().map(|it| it.mean);
+            // The mean of a few seeds can be below by chance.
+            let failing = seeds.filter(|it| it.ci.is_some_and(|[_, most]| most < 0.0));
+            let worst = of_trials.iter().min_by(|a, b| a.0.total_cmp(&b.0));
+            if let Some((seeds, &(_, worst))) = failing.zip(worst) {
+                // Where the mean fails, so does the worst seed alone, and that can be replayed.
+                let alone = worst.play(model, true)?.findings.into_iter();
+                for (mut finding, evidence) in alone.filter(|it| it.0.check == Check::Ensemble) {
+                    finding.example = format!(
+                        "`{}` requires that {}, and the mean of {} misses that by {:.3}",
+                        margin.property,
+                        margin.requires,
+                        counted(margins.len() as u64, "session"),
+                        -seeds.mean
+                    );
+                    let trials = margins.iter().filter(|&&it| it < 0.0).count() as u64;
+                    let shown = Shown { finding, trials, evidence, trial: worst.clone() };
+                    campaign.shown.entry(Check::Ensemble).or_insert(shown);
+                }
+            }
+            campaign.ran.extend((margins.len() > 1).then_some(Check::Ensemble));
+            campaign.margins.push(margin);
+        }
+        Ok(campaign)
+    }
+
+    /// Of trials that were chosen for their faults, whose mean says nothing.
+    pub fn of_chosen(trials: &[Trial<'a>], model: &Model) -> Result<Self> {
+        Ok(Self::play(trials, model, false)?.0)
+    }
+
+    /// Judges the trials one by one; `with_means`, their ensemble properties too.
+    fn play<'t>(
+        trials: &'t [Trial<'a>],
+        model: &Model,
+        with_means: bool,
+    ) -> Result<(Self, Vec<Margins<'t, 'a>>)> {
+        let (mut campaign, mut margins) = (Self::default(), IndexMap::new());
+        let counts = |check: &Check| with_means || *check != Check::Ensemble;
         for batch in trials.chunks(256) {
             let played: Vec<_> =
                 batch.par_iter().map(|it| it.play(model, false)).collect::<Result<_>>()?;
-            for (trial, played) in batch.iter().zip(played) {
+            for (trial, mut played) in batch.iter().zip(played) {
+                played.findings.retain(|(it, _)| counts(&it.check));
                 campaign.trials += 1;
                 campaign.passed += u64::from(!played.findings.iter().any(|(it, _)| it.fails));
                 campaign.simulated = campaign.simulated + trial.setup.session().duration;
+                campaign.ran.extend(played.ran.into_iter().filter(counts));
                 played.findings.into_iter().for_each(|it| campaign.note(it, trial));
                 for margin in played.margins {
                     let value = margin.margin.map(|it| (it, trial));
-                    margins
-                        .entry(margin.property.clone())
-                        .or_insert((margin, Vec::new()))
-                        .1
+                    let entry = margins.entry(margin.property.clone());
+                    entry
+                        .or_insert(Margins { margin, of_trials: Vec::new() })
+                        .of_trials
                         .extend(value);
                 }
             }
         }
-        for (mut margin, values) in margins.into_values() {
-            let worst = values.iter().min_by(|a, b| a.0.total_cmp(&b.0));
-            margin.margin = worst.map(|it| it.0);
-            if let Some((_, worst)) = worst.filter(|_| margin.kind == Margin::ENSEMBLE) {
-                let seeds = statistics::describe(&values.iter().map(|it| it.0).collect::<Vec<_>>());
-                margin.margin = seeds.as_ref().map(|it| it.mean);
-                // The mean of a few seeds can be below by chance.
-                let fails = seeds.and_then(|it| it.ci).is_some_and(|[_, most]| most < 0.0);
-                // Where the mean fails, so does the worst seed alone, and that can be replayed.
-                let alone = if fails { worst.play(model, true)?.findings } else { Vec::new() };
-                alone
-                    .into_iter()
-                    .filter(|it| it.0.check == Check::Ensemble)
-                    .for_each(|it| campaign.note(it, worst));
-            }
-            campaign.margins.push(margin);
-        }
-        Ok(campaign)
+        let (means, others): (_, Vec<_>) =
+            margins.into_values().partition(|it| it.margin.kind == Margin::ENSEMBLE);
+        let least = |Margins { margin, of_trials }| Margin {
+            margin: of_trials.iter().map(|it| it.0).reduce(f64::min),
+            ..margin
+        };
+        campaign.margins = others.into_iter().map(least).collect();
+        Ok((campaign, means))
     }
 
     /// One that fails takes the place of one that is accepted.
@@ -180,6 +236,12 @@ impl<'a> Campaign<'a> {
 }
 
 impl Shown<'_> {
+    /// The finding, with how many of all the trials in its way showed it.
+    pub fn told(&self, all: u64, way: impl Display) -> Finding {
+        let often = format!("in {} of {} ({way})", count(self.trials), counted(all, "session"));
+        self.finding.clone().recounted(&often)
+    }
+
     pub fn reproduce(&self, model: &Model) -> Result<Reproducer> {
         let layers = self.trial.setup.clone().set(self.trial.layer())?;
         Ok(finding::reproduce(self.finding.cause, &self.evidence, &layers, Some(model)))

@@ -1,6 +1,6 @@
 //! Mutants of the correct loop: each stage gets each field that it reads or writes wrong.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::json;
 
@@ -63,6 +63,18 @@ pub fn flaws() -> Vec<Flaw> {
     flaws.collect()
 }
 
+/// Fails unless the loop passes with no mutation, since any mutant would then count as caught.
+pub fn check_original(layers: &Layers, model: &Model, seeds: u64) -> Result<()> {
+    let setups = in_the_loop::setups(layers)?;
+    for insight in [Insight::Grey, Insight::Black] {
+        let campaign = Campaign::of_drawn(&in_the_loop::seeded(&setups, seeds, insight), model)?;
+        if let Some(check) = campaign.shown.keys().next() {
+            bail!("nothing can be scored: the loop has the finding `{check}` with no mutation");
+        }
+    }
+    Ok(())
+}
+
 pub fn hunt(flaw: Flaw, layers: &Layers, model: &Model, seeds: u64) -> Result<Fate> {
     let Flaw { stage, access, field, change, by } = flaw;
     let size = if matches!(change, Edit::Missing | Edit::Shifted) {
@@ -73,7 +85,7 @@ pub fn hunt(flaw: Flaw, layers: &Layers, model: &Model, seeds: u64) -> Result<Fa
     let layers =
         layers.clone().set(json!({ "bsn": { "mutations": [{ "fault": Fault::Loop(flaw) }] } }))?;
     let (session, setups) = (layers.session(), in_the_loop::setups(&layers)?);
-    let play = |insight| Campaign::play(&in_the_loop::seeded(&setups, seeds, insight), model);
+    let play = |insight| Campaign::of_drawn(&in_the_loop::seeded(&setups, seeds, insight), model);
 
     let grey = play(Insight::Grey)?;
     let findings = grey.shown.values().map(|it| &it.finding);

@@ -1,13 +1,17 @@
 //! Whether the simulator admits a real trace: could it have done each thing that the trace shows?
 
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 use strum::VariantNames;
 
 use crate::{
     config::{Fragment, OneWay, Session, Whose},
-    core::{Component, LoopEvent, Observation, Observer, Step, Time},
+    core::{Component, LoopEvent, Observation, Observer, RuntimeModel, Step, Time},
     judge::corridor::{PLANNING_LAGS, Pace, View},
+    link::recording,
     sim::sa_bsn::{Defects, Manager, risk},
     spec::sa_bsn::Ranges,
 };
@@ -41,13 +45,33 @@ pub struct Validity {
     pub first_departure: Option<Departure>,
     /// For the first command that is not admitted, a one-way test that asks for it.
     #[serde(skip)]
-    pub regression: Option<OneWay>,
+    regression: Option<OneWay>,
     /// Without the components' statuses, any reliability must be allowed for.
     pub has_statuses: bool,
 }
 
-pub struct Validator {
-    pub validity: Validity,
+/// Gives a recording, a bag or a folder of tables to a simulator with these defects.
+pub fn validate(trace: &Path, session: &Session, defects: Defects) -> Result<Validity> {
+    let mut validator = Validator::new(session, defects);
+    recording::read(trace, session, &mut validator)?;
+    ensure!(
+        validator.validity.counts.iter().any(|it| it.1 > 0),
+        "{}: found no reading, command or plan",
+        trace.display()
+    );
+    Ok(validator.validity)
+}
+
+/// A file of the one-way tests that ask for what the simulator would not have done, if any.
+pub fn regression_tests<'a>(all: impl Iterator<Item = &'a Validity>) -> Result<Option<String>> {
+    let tests: Vec<_> = all.filter_map(|it| it.regression.as_ref()).collect();
+    let file = json!({ "format": RuntimeModel::FORMAT, "tests": tests });
+    let yaml = (!tests.is_empty()).then(|| serde_saphyr::to_string(&file));
+    yaml.transpose().context("cannot write the one-way tests")
+}
+
+struct Validator {
+    validity: Validity,
     view: View,
     manager: Manager,
     defects: Defects,
@@ -57,7 +81,7 @@ pub struct Validator {
 }
 
 impl Validator {
-    pub fn new(session: &Session, defects: Defects) -> Self {
+    fn new(session: &Session, defects: Defects) -> Self {
         let parts = session.vitals.len() + 1;
         Self {
             validity: Validity::default(),

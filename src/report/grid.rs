@@ -4,6 +4,8 @@ use anstyle::Style;
 use serde::Serialize;
 
 pub const BOLD: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+const COLUMNS: usize = 100;
 
 /// A table of text, for the terminal and for pages.
 #[derive(Serialize)]
@@ -13,6 +15,8 @@ pub struct Grid {
     rows: Vec<Vec<String>>,
     /// For each column, whether it is aligned to the right.
     figures: Vec<bool>,
+    /// What the figures count, and what the words mean.
+    note: String,
 }
 
 impl Grid {
@@ -28,7 +32,11 @@ impl Grid {
         };
         let figures =
             (0..header.len()).map(|at| at > 0 && rows.iter().any(|row| is_figure(&row[at])));
-        Self { title: title.into(), figures: figures.collect(), header, rows }
+        Self { title: title.into(), figures: figures.collect(), header, rows, note: String::new() }
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        Self { note: note.into(), ..self }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -50,6 +58,21 @@ impl fmt::Display for Grid {
                 });
             writeln!(f, "  {}", cells.collect::<Vec<_>>().join("   ").trim_end())?;
         }
+        if !self.note.is_empty() {
+            writeln!(f, "\n{FAINT}{}{FAINT:#}", wrapped(&self.note))?;
+        }
         Ok(())
     }
+}
+
+/// Indented lines that fit a terminal.
+pub fn wrapped(text: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut().filter(|line| line.len() + word.len() < COLUMNS) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(format!("  {word}")),
+        }
+    }
+    lines.join("\n")
 }

@@ -29,7 +29,10 @@ pub struct Overview {
 impl Overview {
     pub fn write(self, folder: &Folder, wall: Duration) -> Result<()> {
         let seconds = wall.as_secs_f64();
-        folder.write("report.html", &page::overview_page(&self)?)?;
+        let Self { headline, findings, grids, trees, .. } = &self;
+        let context =
+            json!({ "headline": headline, "findings": findings, "grids": grids, "trees": trees });
+        folder.write("report.html", &page::render("overview.html", context)?)?;
         folder.write("junit.xml", &junit::report(self.command, seconds, self.cases)?)?;
         let mut summary = json!({ "format": Summary::FORMAT, "wall_seconds": seconds });
         for (key, value) in self.summary.as_object().into_iter().flatten() {

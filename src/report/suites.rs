@@ -41,7 +41,9 @@ pub fn coverage(session: &Session, covered: &Coverage, reachable: &Coverage) -> 
 
 pub fn contest(session: &Session, entries: &[Entry], budget: Budget, reachable: usize) -> Overview {
     let mean = |entry: &Entry| entry.covered.as_ref().map_or(0.0, |it| it.mean);
-    let percent = |outcomes: f64| format!("{:.1}", 100.0 * outcomes / reachable as f64);
+    // The interval of a few runs reaches past what can be.
+    let percent =
+        |outcomes: f64| format!("{:.1}", (100.0 * outcomes / reachable as f64).clamp(0.0, 100.0));
     let rows = entries.iter().map(|entry| {
         let interval =
             entry.covered.as_ref().and_then(|it| it.ci).map(|it| it.map(percent).join(" to "));
@@ -61,7 +63,11 @@ pub fn contest(session: &Session, entries: &[Entry], budget: Budget, reachable: 
     Overview {
         command: "suite compare",
         headline: format!("{} covers most conditions of {}", best.strategy, session.target),
-        grids: vec![Grid::new(&title, header, rows)],
+        grids: vec![Grid::new(&title, header, rows).note(
+            "Rows and coverage are means over the seeds. A12 is the share of the pairs of runs in \
+             which a strategy covers more than random rows do, and p the chance of so uneven a \
+             share if it were no better or worse.",
+        )],
         cases: entries
             .iter()
             .map(|it| Line::passed(&it.strategy, percent(mean(it)) + " %"))

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anstyle::AnsiColor;
 
-use super::{Grid, grid::BOLD};
+use super::{Grid, grid::BOLD, session::requirements};
 use crate::{
-    config::Attach,
+    config::{Attach, Session},
     core::{InputSource, Time},
     run::{Folder, Summary, Verdict, finding::Finding},
     text::{count, counted, list},
@@ -22,7 +22,7 @@ pub fn print_tables(headline: &str, findings: &[Finding], grids: &[Grid], folder
     crate::say!("Report: {}", folder.path.join("report.html").display());
 }
 
-pub fn describe_session(summary: &Summary, folder: &Path) -> String {
+pub fn describe_session(summary: &Summary, session: &Session, folder: &Path) -> String {
     let (word, colour) = match summary.verdict {
         Verdict::Passed => ("PASSED", AnsiColor::Green),
         Verdict::Failed => ("FAILED", AnsiColor::Red),
@@ -31,12 +31,16 @@ pub fn describe_session(summary: &Summary, folder: &Path) -> String {
     let style = colour.on_default().bold();
     let mut page = format!("{style}{word}{style:#}  {}\n\n", summary.reason);
     page.extend(summary.findings.iter().map(describe_finding));
-    if let [only] = &summary.findings[..] {
+    if let [only] = &summary.findings[..]
+        && !only.message.contains(&only.example)
+    {
         page += &labelled("Example", &only.example);
     }
     page.extend(summary.findings.first().map(|first| describe_replay(first, folder)));
     let report = ("Report", folder.join("report.html").display().to_string());
-    for (label, text) in describe_facts(summary).into_iter().chain([report]) {
+    for (label, text) in
+        requirements(summary).into_iter().chain(describe_facts(summary, session)).chain([report])
+    {
         page += &labelled(label, &text);
     }
     page
@@ -62,8 +66,13 @@ fn describe_finding(finding: &Finding) -> String {
     labelled(&finding.stage.to_string(), &format!("{} [{labels}]{state}", finding.message))
 }
 
+/// A rate with a failed case in it never reads as 100.
+fn percent(rate: f64) -> String {
+    format!("{:.2}", if rate < 100.0 { rate.min(99.99) } else { rate })
+}
+
 /// The gist of a session, as labels with a line each.
-pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
+pub fn describe_facts(summary: &Summary, session: &Session) -> Vec<(&'static str, String)> {
     let mut facts = Vec::new();
     let mut line = |label, text: String| facts.push((label, text));
     let Summary { scenario, target, attach, seed, .. } = summary;
@@ -73,25 +82,30 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
     } else {
         format!(", as the {attach}, seed {}", seed.0)
     };
-    line("Session", format!("{scenario}{arm} on {target}{role}"));
+    let is_sa_bsn = session.spec.is_sa_bsn();
+    let spec = if is_sa_bsn { String::new() } else { format!("{}, ", summary.spec) };
+    line("Session", format!("{spec}{scenario}{arm} on {target}{role}"));
     let simulated = Time::from_secs_f64(summary.simulated_seconds).whole_seconds();
     let cut_short = if summary.interrupted { ", then interrupted" } else { "" };
     line("Time", format!("{simulated} in {:.2} s{cut_short}", summary.wall_seconds));
     if let Some(ptcr) = summary.total.ptcr {
         let (cases, situations) = (summary.total.count.cases, summary.situations.count.cases);
+        let situations =
+            is_sa_bsn.then(|| format!(", in {}", counted(situations, "distinct situation")));
         line(
             "Pass rate",
             format!(
-                "{ptcr:.2} % of {}, in {}",
+                "{} % of {}{}",
+                percent(ptcr),
                 counted(cases, "case"),
-                counted(situations, "distinct situation")
+                situations.unwrap_or_default()
             ),
         );
     }
     let profiles = summary
         .profiles
         .iter()
-        .filter_map(|(name, rate)| Some(format!("{name} {:.2} %", rate.ptcr?)));
+        .filter_map(|(name, rate)| Some(format!("{name} {} %", percent(rate.ptcr?))));
     if !summary.profiles.is_empty() {
         line("Profiles", list(profiles));
     }
@@ -103,14 +117,14 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
         line(
             "Alarms",
             format!(
-                "{} due, {} raised{time}; {} missed, {} false",
-                alarms.due, alarms.raised, alarms.missed, alarms.false_alarms
+                "{} due, {} raised{time}; {} missed, {} over before their deadline; {} false",
+                alarms.due, alarms.raised, alarms.missed, alarms.ended_early, alarms.false_alarms
             ),
         );
     }
     let margins = summary.margins.iter().map(|it| match it.margin {
         Some(margin) => format!("{} {margin:+.2}", it.property),
-        None => format!("{} not seen", it.property),
+        None => format!("{} not exercised", it.property),
     });
     if !summary.margins.is_empty() {
         line("Margins", list(margins));
@@ -128,7 +142,9 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
         );
     }
     let idle = summary.checks_not_run.len();
-    line("Checks", format!("{} ran, {idle} did not", summary.checks.len() - idle));
+    if !summary.checks.is_empty() {
+        line("Checks", format!("{} ran, {idle} did not", summary.checks.len() - idle));
+    }
     if !summary.faults_not_injected.is_empty() {
         let faults = summary
             .faults_not_injected
@@ -136,7 +152,7 @@ pub fn describe_facts(summary: &Summary) -> Vec<(&'static str, String)> {
             .map(|it| format!("{} of {}", it.fault, it.sensor.as_deref().unwrap_or("the hub")));
         line("Faults", format!("not injected from here: {}", list(faults)));
     }
-    if !summary.baseline {
+    if !summary.baseline && (is_sa_bsn || summary.adaptations.values().any(|&it| it > 0)) {
         line(
             "Adapted",
             list(

@@ -8,10 +8,10 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::{
-    Beginning, Ending, Folder, Summary, Writer,
+    Beginning, Ending, Folder, Stimuli, Summary, Writer,
     finding::{self, Finding, Player, write_findings},
     tables::Table,
-    timeline::Timeline,
+    timeline::{Timeline, TimelineBuilder},
     writer,
 };
 use crate::{
@@ -40,7 +40,7 @@ pub struct Outputs<'a> {
 #[derive(Default)]
 pub struct Notes {
     pub profiles: Vec<(Time, String)>,
-    pub adaptations: Vec<[String; 4]>,
+    pub adaptations: Vec<(Time, [String; 3])>,
     pub windows: Vec<Judged>,
 }
 
@@ -55,8 +55,9 @@ pub struct Results {
     pub session: Session,
     pub summary: Summary,
     pub tally: Tally,
-    /// As JSON.
-    pub timeline: String,
+    pub timeline: Timeline,
+    pub timeline_json: String,
+    pub stimuli: Stimuli,
     pub notes: Notes,
     pub exit: Exit,
 }
@@ -78,7 +79,10 @@ pub struct Recorder {
     windows: Option<Table>,
     cases: Option<Table>,
     adaptations: Table,
-    timeline: Timeline,
+    timeline: TimelineBuilder,
+    /// How many causes of findings the timeline has been told of.
+    causes: usize,
+    stimuli: Stimuli,
     notes: Notes,
     recording: Option<Writer>,
     started: Instant,
@@ -109,7 +113,9 @@ impl Recorder {
             cases: outputs.cases.then(|| Table::cases(&folder, &session)).transpose()?,
             adaptations: Table::adaptations(&folder)?,
             recording: recording.transpose()?,
-            timeline: Timeline::new(session.vitals.keys().cloned().collect()),
+            timeline: TimelineBuilder::new(&session),
+            causes: 0,
+            stimuli: Stimuli::new(&session.spec),
             notes: Notes::default(),
             layers: layers.clone(),
             model: None,
@@ -182,9 +188,13 @@ impl Recorder {
         if let Observation::Profile(_) | Observation::Adaptation(_) = observation {
             self.note(now, observation);
         }
-        self.timeline.observe(now, observation);
         let case = self.judge.judge(now, observation);
         self.take_answers();
+        self.timeline.observe(now, observation);
+        self.stimuli.observe(observation);
+        if self.judge.book.evidence.len() != self.causes {
+            self.look_at_findings();
+        }
         let case = case?;
         self.timeline.add_case(&case);
         if let Some(cases) = &mut self.cases {
@@ -196,12 +206,22 @@ impl Recorder {
     /// Stores the cases of a spec's requirements.
     #[inline]
     fn take_answers(&mut self) {
-        for case in self.judge.requirements.iter_mut().flat_map(|it| it.cases.drain(..)) {
-            self.timeline.count_case(case.periodic, case.passed);
+        let Some(requirements) = self.judge.requirements.as_mut().filter(|it| !it.cases.is_empty())
+        else {
+            return;
+        };
+        self.timeline.add_answers(&requirements.cases);
+        for case in requirements.cases.drain(..) {
             self.cases
                 .iter_mut()
                 .for_each(|table| table.add_answer(&case, &self.profile, &self.session));
         }
+    }
+
+    #[cold]
+    fn look_at_findings(&mut self) {
+        self.causes = self.judge.book.evidence.len();
+        self.judge.book.evidence.values().for_each(|it| self.timeline.look_at(it.first));
     }
 
     fn note(&mut self, now: Time, observation: &Observation) {
@@ -217,15 +237,14 @@ impl Recorder {
                 let Adaptation { trigger, change } = **adaptation;
                 let time = zmij::Buffer::new().format(now.secs()).to_owned();
                 let row = [
-                    time,
                     trigger.describe(vitals, profiles),
                     change.object().to_string(),
                     change.describe(&self.session.spec),
                 ];
-                self.adaptations.add(&row);
+                self.adaptations.add([&time].into_iter().chain(&row));
                 self.notes
                     .adaptations
-                    .extend((self.notes.adaptations.len() < Notes::MOST).then_some(row));
+                    .extend((self.notes.adaptations.len() < Notes::MOST).then_some((now, row)));
             }
             _ => {}
         }
@@ -295,10 +314,11 @@ impl Recorder {
         )?;
         let summary = Summary::new(&self.session, &self.judge, ending, self.started.elapsed());
         self.write_findings(&summary.findings, live)?;
-        self.timeline.finish(ending.reached);
-        let timeline = serde_json::to_string(&self.timeline)?;
-        self.folder.write(Timeline::FILE, &timeline)?;
-        let Self { folder, session, judge, notes, .. } = self;
+        self.look_at_findings();
+        let Self { folder, session, judge, notes, timeline, stimuli, .. } = self;
+        let timeline = timeline.finish(ending.reached);
+        let timeline_json = serde_json::to_string(&timeline)?;
+        folder.write(Timeline::FILE, &timeline_json)?;
         Ok(Results {
             exit: summary.verdict.into(),
             folder,
@@ -306,6 +326,8 @@ impl Recorder {
             summary,
             tally: judge.tally,
             timeline,
+            timeline_json,
+            stimuli,
             notes,
         })
     }

@@ -93,9 +93,41 @@ fn each_kind_of_property_can_fail_and_replays() {
 }
 
 #[test]
-fn a_tester_whose_own_loop_lacks_a_rule_cannot_test() {
+fn a_finding_counts_sessions_and_a_property_has_one_margin() {
     let desk = Desk::new();
-    desk.write("deaf.yaml", "rules: [{when: sensor-on, do: [include-sensor]}]");
+    desk.write("strict.yaml", "loop: {properties: {dependable: {at_least: 0.99}}}");
+    let ended = desk.adapta("loop test --seeds 20 --config strict.yaml --out out").exits(1);
+    let summary = desk.json("out/summary.json");
+    let find = |list: &str, key: &str, name: &str| {
+        summary[list].as_array().unwrap().iter().find(|it| it[key] == name).unwrap().clone()
+    };
+    let stalls = summary["sessions"]["grey box"]["with"]["stall"].as_u64().unwrap();
+    assert!(stalls > 1);
+    ended.says(&format!("while its sensors sent, in {stalls} of 20 sessions"));
+    let margin = find("margins", "property", "dependable")["margin"].as_f64().unwrap();
+    let example = find("findings", "check", "ensemble")["example"].to_string();
+    assert!(example.contains(&format!("20 sessions misses that by {:.3}", -margin)), "{example}");
+}
+
+#[test]
+fn junit_skips_a_check_that_could_not_have_failed() {
+    let desk = Desk::new();
+    desk.adapta("loop test --target sim:fixed --seeds 4 --black-box --duration 1m --out out")
+        .exits(0)
+        .says("not exercised");
+    let xml = desk.read("out/junit.xml");
+    let is_skipped =
+        |name| xml.split("<testcase").find(|it| it.contains(name)).unwrap().contains("<skipped");
+    assert_eq!(
+        ["misread", "recovery", "ensemble", "wrong-step"].map(is_skipped),
+        [true, true, true, false]
+    );
+}
+
+#[test]
+fn a_tester_whose_own_loop_has_no_rules_cannot_test() {
+    let desk = Desk::new();
+    desk.write("deaf.yaml", "rules: []");
     desk.adapta("loop test --target sim:fixed --seeds 4 --config deaf.yaml")
         .exits(3)
         .says("[tester]");
@@ -200,7 +232,7 @@ fn two_blind_sensors_hide_a_critical_patient() {
     desk.adapta("loop dcca --target sim:fixed --out out")
         .exits(0)
         .says("oxygen (dead or stuck or call-fails) and heart-rate (dead or stuck or call-fails)");
-    assert!(desk.read("out/report.html").contains("<svg class=\"tree\""));
+    assert!(desk.read("out/report.html").contains("<figure class=\"tree\""));
 
     desk.write("twelve.yaml", "loop: {setups: [], dcca: {faults: {sensors: [dead], hub: [dead, drained, {slow: 2}, {slow: 200}, {delay: 1}, {delay: 20}]}}}\nduration: 10");
     desk.adapta("loop dcca --compare --config twelve.yaml --target sim:fixed --out twelve")

@@ -25,10 +25,6 @@ use crate::{
 
 pub const SCENARIOS: [&str; 3] = ["s1", "s2", "s3"];
 
-pub fn has_scenario(name: &str) -> bool {
-    SCENARIOS.iter().any(|it| it.eq_ignore_ascii_case(name))
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

@@ -89,7 +89,10 @@ impl Results {
         let comparisons = scenarios.iter().map(|scenario| {
             let [baseline, adaptive] =
                 [Mode::Baseline, Mode::Adaptive].map(|mode| Arm::new(&scenario.name, mode, played));
-            let test = compare(&baseline.ptcr.runs, &adaptive.ptcr.runs);
+            let test = compare(&baseline.ptcr.runs, &adaptive.ptcr.runs).map(|it| Test {
+                difference_ci: it.difference_ci.map(|it| within(it, -100.0)),
+                ..it
+            });
             let published_test = compare(&baseline.published.runs, &adaptive.published.runs);
             (scenario.name.clone(), Comparison { baseline, adaptive, test, published_test })
         });
@@ -160,8 +163,14 @@ impl Arm {
 
 impl From<Vec<f64>> for Sample {
     fn from(runs: Vec<f64>) -> Self {
-        Self { description: describe(&runs), runs }
+        // The interval of a few runs reaches past what a pass rate can be.
+        let cut = |it: Description| Description { ci: it.ci.map(|it| within(it, 0.0)), ..it };
+        Self { description: describe(&runs).map(cut), runs }
     }
+}
+
+fn within(interval: [f64; 2], least: f64) -> [f64; 2] {
+    interval.map(|end| end.clamp(least, 100.0))
 }
 
 /// As in the paper, a run's rate pools the cases of all its profiles.

@@ -4,27 +4,21 @@ mod test;
 
 use std::{path::PathBuf, time::Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde_json::json;
-use strum::VariantArray;
 
 use super::{
     options::{Options, Subject},
     progress,
 };
 use crate::{
-    campaign::study,
     config::{Layers, Target},
-    core::{Insight, RuntimeModel},
     exit::Exit,
-    link::recording,
     loop_test::{
         boundary::{self, Study},
-        hazards::{Hazard, Rig},
-        in_the_loop::{self, Campaign},
-        mutants,
-        validation::Validator,
+        hazards::Rig,
+        in_the_loop, mutants, settings, validation,
     },
     report,
     run::{self, Folder},
@@ -74,15 +68,11 @@ pub struct Common {
 }
 
 impl Common {
-    /// The scenario `loop` goes under the user's. It goes over one of the paper's, whose rules
-    /// each keep only one of the tester's properties.
     fn layers(&self, options: &Options, base: Layers) -> Result<Layers> {
-        let (base, in_place_of_scenario) = match options.scenario.as_deref() {
-            Some(name) if study::has_scenario(name) => (base.scenario(name)?, Some("")),
-            Some(_) => (base, None),
-            None => (base, Some("")),
-        };
-        options.layers_over(&base.scenario("loop")?, in_place_of_scenario)
+        let scenarios = settings::scenarios(base, options.scenario.as_deref())?;
+        let layers = options.layers_over(&scenarios, Some(""))?;
+        settings::check(layers.session())?;
+        Ok(layers)
     }
 
     fn simulated(&self, default: Variant) -> Result<(Layers, Variant)> {
@@ -112,16 +102,12 @@ impl Loop {
     }
 }
 
-fn study_hazards(rig: &Rig, compare: bool) -> Result<Vec<Study>> {
-    Hazard::VARIANTS.iter().map(|&hazard| Study::new(rig, hazard, compare)).collect()
-}
-
 fn dcca(compare: bool, common: &Common) -> Result<Exit> {
     let (started, (layers, _)) = (Instant::now(), common.simulated(Variant::Paper)?);
     let (session, model) = (layers.session(), run::model(layers.session())?);
     let (rig, setups, folder) =
         (Rig::new(session, &model)?, in_the_loop::setups(&layers)?, common.claim(&layers)?);
-    let studies = study_hazards(&rig, compare)?;
+    let studies = Study::of_each_hazard(&rig, compare)?;
     let orders =
         if compare { boundary::orders(&studies[0], &rig, &setups, &model)? } else { Vec::new() };
     report::loops::hazards(session, &studies, &rig, &orders).write(&folder, started.elapsed())?;
@@ -130,16 +116,8 @@ fn dcca(compare: bool, common: &Common) -> Result<Exit> {
 
 fn hunt(seeds: u64, common: &Common) -> Result<Exit> {
     let (started, (layers, _)) = (Instant::now(), common.simulated(Variant::Fixed)?);
-    let (model, setups) = (run::model(layers.session())?, in_the_loop::setups(&layers)?);
-    for insight in [Insight::Grey, Insight::Black] {
-        if let Some(check) = Campaign::play(&in_the_loop::seeded(&setups, seeds, insight), &model)?
-            .shown
-            .keys()
-            .next()
-        {
-            bail!("nothing can be scored: the loop has the finding `{check}` with no mutation");
-        }
-    }
+    let model = run::model(layers.session())?;
+    mutants::check_original(&layers, &model, seeds)?;
     let (flaws, folder) = (mutants::flaws(), common.claim(&layers)?);
     let bar = progress::bar("Hunting", flaws.len() as u64);
     let fates = flaws
@@ -155,24 +133,12 @@ fn validate(traces: &[PathBuf], common: &Common) -> Result<Exit> {
     let (started, (layers, variant)) = (Instant::now(), common.simulated(Variant::Paper)?);
     let session = layers.session();
     let validate = |path: &PathBuf| {
-        let mut validator = Validator::new(session, variant.defects());
-        recording::read(path, session, &mut validator)?;
-        let name = path.display().to_string();
-        ensure!(
-            validator.validity.counts.iter().any(|it| it.1 > 0),
-            "{name}: found no reading, command or plan"
-        );
-        Ok((name, validator.validity))
+        Ok((path.display().to_string(), validation::validate(path, session, variant.defects())?))
     };
     let validities = traces.par_iter().map(validate).collect::<Result<Vec<_>>>()?;
     let folder = common.claim(&layers)?;
-    let tests: Vec<_> = validities.iter().filter_map(|(_, it)| it.regression.as_ref()).collect();
-    if !tests.is_empty() {
-        let file = json!({ "format": RuntimeModel::FORMAT, "tests": tests });
-        folder.write(
-            "regression.yaml",
-            &serde_saphyr::to_string(&file).context("regression.yaml")?,
-        )?;
+    if let Some(tests) = validation::regression_tests(validities.iter().map(|it| &it.1))? {
+        folder.write("regression.yaml", &tests)?;
     }
     report::loops::validation(session, &validities).write(&folder, started.elapsed())?;
     Ok(if validities.iter().all(|(_, it)| it.first_departure.is_none()) {

@@ -1,7 +1,10 @@
 //! Judges a BSN's own adaptation loop, back to back with a corridor and with properties.
 
+mod mean;
 mod pace;
 mod property;
+mod property_judge;
+mod sample;
 mod settings;
 mod signals;
 pub mod solver;
@@ -16,7 +19,7 @@ pub use self::{
 };
 use std::rc::Rc;
 
-use self::{property::Tracker, settings::ROUNDING, signals::Signals};
+use self::{property_judge::PropertyJudge, settings::ROUNDING, signals::Signals};
 use super::checks::{Book, Check, Need};
 use crate::{
     core::{
@@ -39,7 +42,7 @@ pub struct Warden {
     pub view: View,
     watches: Vec<Watch>,
     signals: Signals,
-    trackers: Vec<Tracker>,
+    properties: Vec<PropertyJudge>,
     /// After the latest stage, if the loop shows its models.
     model: Option<Rc<RuntimeModel>>,
     /// Since when a plan has been due, as far as shows outside.
@@ -54,11 +57,17 @@ struct Watch {
     idle_rounds: u32,
     /// The injected ones that are active.
     faults: ActiveFaults,
+    last_fault_ended: Option<Time>,
     /// A fault has stopped or slowed it, and it has not had a cycle since that ended.
     held_up: bool,
 }
 
 impl Watch {
+    /// Whether an injected fault is active, or ended less than `aftermath` ago.
+    fn is_in_doubt(&self, now: Time, aftermath: Time) -> bool {
+        self.faults.any() || self.last_fault_ended.is_some_and(|end| now < end + aftermath)
+    }
+
     fn is_hindered(&self) -> bool {
         self.faults.iter().any(|it| matches!(it, Fault::Dead | Fault::Slow(_)))
     }
@@ -78,10 +87,10 @@ impl Warden {
             configured_rates,
             view: View::new(vitals, &corridor),
             watches: vec![Watch::default(); vitals.len() + 1],
-            signals: Signals::new(vitals.len(), silence, profiles),
-            trackers: properties
+            signals: Signals::new(vitals.len(), silence, corridor.dead_band, profiles),
+            properties: properties
                 .iter()
-                .map(|(name, it)| Tracker::new(name, it, vitals.len(), settling))
+                .map(|(name, it)| PropertyJudge::new(name, it, vitals.len(), settling))
                 .collect(),
             model: None,
             broken_since: None,
@@ -98,17 +107,15 @@ impl Warden {
     }
 
     pub fn margins(&self) -> Vec<Margin> {
-        self.trackers.iter().map(Tracker::margin).collect()
+        self.properties.iter().map(PropertyJudge::margin).collect()
     }
 
-    /// The ensemble properties that this session alone breaks.
+    /// Judges the session's means. A reproducer `stands_for_all` the seeds that it was chosen from.
     pub fn close(&self, book: &mut Book) {
-        for Margin { property, margin, .. } in
-            self.margins().into_iter().filter(|it| it.kind == Margin::ENSEMBLE)
-        {
-            if let Some(margin) = margin.filter(|&it| it < 0.0) {
-                book.flag_loop(Check::Ensemble, || {
-                    format!("`{property}` has a margin of {margin:.3}")
+        for judge @ PropertyJudge { name, property, .. } in &self.properties {
+            if let Some(mean) = judge.failing_mean(true) {
+                book.flag_loop(property.check(), || {
+                    format!("`{name}` requires that {property}, and the mean is {mean:.3}")
                 });
             }
         }
@@ -122,6 +129,7 @@ impl Warden {
             Observation::Fault { component, fault, active } => {
                 let watch = &mut self.watches[self.view.position(component)];
                 watch.faults.set(fault, active);
+                watch.last_fault_ended = watch.last_fault_ended.max((!active).then_some(now));
                 watch.held_up |= watch.is_hindered();
             }
             Observation::Loop(ref event) => match **event {
@@ -236,26 +244,24 @@ impl Warden {
         if self.model.is_none() {
             self.check_silence(book);
         }
-        let disturbed = self.watches.iter().any(|watch| watch.faults.any());
-        for tracker in &mut self.trackers {
-            let values = self.signals.values(tracker.property.signal, &self.view, setup, book.now);
-            let of_sensors = values.len() > 1;
-            for (sensor, value) in values.into_iter().enumerate() {
-                if tracker.sample(book.now, sensor, value, disturbed).is_some() {
-                    let whose = if of_sensors {
-                        format!(" for {}", self.view.parts[sensor].name)
-                    } else {
-                        String::new()
-                    };
-                    let example = || {
-                        format!(
-                            "`{}` is broken{whose}, at {:.3}",
-                            tracker.name,
-                            value.unwrap_or_default()
-                        )
-                    };
-                    book.flag_loop(tracker.property.check(), example);
-                }
+        self.check_properties(setup, book);
+    }
+
+    fn check_properties(&mut self, setup: Setup, book: &mut Book) {
+        let now = book.now;
+        for judge in &mut self.properties {
+            let aftermath = judge.aftermath();
+            let in_doubt =
+                |at: usize| aftermath.is_some_and(|it| self.watches[at].is_in_doubt(now, it));
+            let samples =
+                self.signals.samples(judge.property.signal, (&self.view, setup, now), in_doubt);
+            let of_sensors = samples.len() > 1;
+            for (at, figure) in judge.sample(now, samples) {
+                let PropertyJudge { name, property, .. } = &judge;
+                let whose = if of_sensors { &self.view.parts[at].name } else { "it" };
+                book.flag_loop(property.check(), || {
+                    format!("`{name}` requires that {property}, and {whose} is at {figure:.3}")
+                });
             }
         }
     }

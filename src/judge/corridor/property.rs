@@ -1,16 +1,14 @@
-//! Properties of a state, a sequence and an ensemble, each with its margin.
+//! Properties of a state, a sequence and an ensemble, as the settings state them.
 
-use std::collections::VecDeque;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::sample::Span;
 use crate::{core::Time, judge::checks::Check};
 
-/// How far back a steady signal's reversals are counted.
-const MINUTE: Time = Time::from_secs(60);
-
 #[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, remote = "Self")]
 pub struct Property {
     pub signal: Signal,
     #[serde(default)]
@@ -20,10 +18,14 @@ pub struct Property {
 }
 
 /// A number that is sampled each second, once or for each sensor.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Signal {
     Reliability,
+    /// The same, where a part within the dead band under its target counts as on target: the
+    /// corridor forbids the loop to move it.
+    AttainedReliability,
     HubReliability,
     SensorReliability,
     HubRate,
@@ -43,11 +45,11 @@ pub enum Signal {
 pub enum Manner {
     #[default]
     Always,
-    /// It may leave its bounds for this long, and for as long as a fault is injected.
+    /// Some values that its parts had within this time, each at a moment of its own, fit the bounds.
     RestoredWithin(Time),
     /// The bounds are on how often in a minute it turns back by more than this.
     Reversals(f64),
-    /// The bounds are on its mean, over the time with no fault and over all seeds.
+    /// The bounds are on its mean.
     OnAverage,
 }
 
@@ -56,35 +58,41 @@ pub enum Manner {
 pub struct Margin {
     pub property: String,
     pub kind: &'static str,
-    /// None if the signal never had a value.
+    /// None if the signal never had a value, or not for long enough to break the property.
     pub margin: Option<f64>,
     pub unit: &'static str,
+    /// The property as a sentence.
+    pub requires: String,
+    #[serde(skip)]
+    pub check: Check,
 }
 
-#[derive(Clone, Default)]
-struct Track {
-    broken_since: Option<Time>,
-    /// The furthest point of the current swing, and whether that rises.
-    extreme: Option<(f64, bool)>,
-    reversals: VecDeque<Time>,
-}
-
-pub struct Tracker {
-    pub name: String,
-    pub property: Property,
-    tracks: Vec<Track>,
-    least_margin: Option<f64>,
-    sum: (f64, f64),
-    /// How long a plan may take to have its effect. A mean leaves that out, after the start and
-    /// after each fault.
-    settling: Time,
-    counts_from: Time,
+impl<'de> Deserialize<'de> for Property {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let property = Self::deserialize(deserializer)?;
+        let mistake = match (property.at_least, property.at_most) {
+            (None, None) => "it cannot fail without `at_least` or `at_most`",
+            (Some(least), Some(most)) if least > most => "`at_least` is above `at_most`",
+            _ => return Ok(property),
+        };
+        Err(serde::de::Error::custom(mistake))
+    }
 }
 
 impl Property {
-    fn margin(&self, value: f64) -> f64 {
-        let (least, most) = (self.at_least.unwrap_or(f64::MIN), self.at_most.unwrap_or(f64::MAX));
-        (value - least).min(most - value)
+    /// Those that only a property can have a finding in.
+    pub const CHECKS: [Check; 5] =
+        [Check::Invariant, Check::Recovery, Check::Oscillation, Check::Ensemble, Check::Tester];
+
+    /// How far inside the bounds the span reaches. It is negative if no value in it fits them.
+    pub fn margin(&self, span: Span) -> f64 {
+        let above = self.at_least.map_or(f64::INFINITY, |least| span.most - least);
+        above.min(self.at_most.map_or(f64::INFINITY, |most| most - span.least))
+    }
+
+    /// The end of a span that comes closest to the bounds that it misses.
+    pub fn nearest(&self, span: Span) -> f64 {
+        if self.at_least.is_some_and(|least| span.most < least) { span.most } else { span.least }
     }
 
     pub fn check(&self) -> Check {
@@ -101,83 +109,25 @@ impl Property {
     }
 }
 
-impl Tracker {
-    pub fn new(name: &str, property: &Property, sensors: usize, settling: Time) -> Self {
-        let tracks = vec![Track::default(); sensors];
-        Self {
-            name: name.into(),
-            property: property.clone(),
-            tracks,
-            least_margin: None,
-            sum: (0.0, 0.0),
-            settling,
-            counts_from: settling,
+impl fmt::Display for Property {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bounds = match (self.at_least, self.at_most) {
+            (Some(least), Some(most)) => format!("from {least} to {most}"),
+            (Some(least), None) => format!("at least {least}"),
+            (None, most) => format!("at most {}", most.unwrap_or(f64::INFINITY)),
+        };
+        let signal = self.signal;
+        match self.holds {
+            Manner::Always => write!(f, "{signal} is always {bounds}"),
+            Manner::RestoredWithin(time) => write!(f, "{signal} is {bounds} again within {time}"),
+            Manner::Reversals(swing) => {
+                write!(f, "{signal} turns back by over {swing} {bounds} times a minute")
+            }
+            Manner::OnAverage => write!(f, "{signal} is {bounds} on average"),
         }
-    }
-
-    /// Takes a sample of one sensor's signal, or as 0 of the only one. Returns the margin, if the
-    /// property is broken now.
-    pub fn sample(
-        &mut self,
-        now: Time,
-        sensor: usize,
-        value: Option<f64>,
-        disturbed: bool,
-    ) -> Option<f64> {
-        let (track, property) = (&mut self.tracks[sensor], &self.property);
-        let Some(value) = value else {
-            *track = Track::default();
-            return None;
-        };
-        let margin = match property.holds {
-            Manner::Always => property.margin(value),
-            Manner::RestoredWithin(limit) => {
-                let excused = disturbed && property.check() != Check::Tester;
-                track.broken_since = (property.margin(value) < 0.0 && !excused)
-                    .then(|| track.broken_since.unwrap_or(now));
-                limit.secs() - (now - track.broken_since.unwrap_or(now)).secs()
-            }
-            Manner::Reversals(swing) => property.margin(track.reversals(now, value, swing)),
-            Manner::OnAverage => {
-                if disturbed {
-                    self.counts_from = now + self.settling;
-                } else if now >= self.counts_from {
-                    self.sum = (self.sum.0 + value, self.sum.1 + 1.0);
-                }
-                return None;
-            }
-        };
-        self.least_margin = Some(self.least_margin.map_or(margin, |it| it.min(margin)));
-        (margin < 0.0).then_some(margin)
-    }
-
-    pub fn margin(&self) -> Margin {
-        let of_mean = (self.sum.1 > 0.0).then(|| self.property.margin(self.sum.0 / self.sum.1));
-        let (kind, unit) = match self.property.holds {
-            Manner::Always => ("state", ""),
-            Manner::RestoredWithin(_) => ("sequence", "s"),
-            Manner::Reversals(_) => ("sequence", "a minute"),
-            Manner::OnAverage => (Margin::ENSEMBLE, ""),
-        };
-        Margin { property: self.name.clone(), kind, margin: self.least_margin.or(of_mean), unit }
     }
 }
 
 impl Margin {
     pub const ENSEMBLE: &str = "ensemble";
-}
-
-impl Track {
-    fn reversals(&mut self, now: Time, value: f64, swing: f64) -> f64 {
-        let (extreme, rising) = self.extreme.unwrap_or((value, true));
-        let back = if rising { extreme - value } else { value - extreme };
-        self.extreme = Some(if back > swing {
-            (value, !rising)
-        } else {
-            (if back < 0.0 { value } else { extreme }, rising)
-        });
-        self.reversals.extend((back > swing).then_some(now));
-        while self.reversals.pop_front_if(|time| *time + MINUTE < now).is_some() {}
-        self.reversals.len() as f64
-    }
 }

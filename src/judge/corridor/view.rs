@@ -170,9 +170,9 @@ impl View {
         (good + bad > 0.0).then(|| good / (good + bad))
     }
 
-    pub fn system_reliability(&self, now: Time) -> f64 {
-        let factor = |part: &Seen| part.factor(part.on.or(Some(true)), self.reliability(part, now));
-        self.parts.iter().map(factor).product()
+    /// What a part contributes to the system's reliability now.
+    pub fn factor(&self, part: &Seen, now: Time) -> f64 {
+        part.factor(part.on.or(Some(true)), self.reliability(part, now))
     }
 }
 

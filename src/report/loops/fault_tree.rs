@@ -59,6 +59,9 @@ impl FaultTree {
                 text::count(sets as u64),
             ]
         });
-        Grid::new(&self.hazard, ["If these fail", "Minimal cut sets"], rows)
+        Grid::new(&self.hazard, ["If these fail", "Minimal cut sets"], rows).note(
+            "A minimal cut set is a set of faults that causes the hazard, and does not without any \
+             one of them. A row stands for each choice of one fault for each of its components.",
+        )
     }
 }

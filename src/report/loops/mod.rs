@@ -7,11 +7,7 @@ mod test;
 mod validation;
 
 pub use self::{
-    fault_tree::FaultTree,
-    hazards::hazards,
-    mutants::mutants,
-    test::{Tested, test},
-    validation::validation,
+    fault_tree::FaultTree, hazards::hazards, mutants::mutants, test::test, validation::validation,
 };
 
 fn yes_or_no(answer: bool) -> String {

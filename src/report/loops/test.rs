@@ -6,48 +6,28 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::{
-    config::{OneWay, Session},
-    judge::{checks::Check, corridor::Margin},
-    loop_test::{in_the_loop::Campaign, one_way::Difference},
+    config::OneWay,
+    judge::corridor::Margin,
+    loop_test::{all_ways::Tested, one_way::Difference},
     report::{Grid, Overview, junit::Line},
-    run::{Verdict, finding::Finding},
     text::count,
 };
 
-/// All that `loop test` ran.
-pub struct Tested<'a> {
-    pub session: &'a Session,
-    pub one_way: &'a [(OneWay, Vec<Difference>)],
-    pub campaigns: &'a [(&'static str, Campaign<'a>)],
-    pub hazards: Overview,
-    pub findings: Vec<Finding>,
-}
+const NOT_RUN: &str = "no test of this run could have shown it";
 
-pub fn test(tested: Tested) -> (Overview, Verdict) {
-    let Tested { session, one_way, campaigns, hazards, findings } = tested;
-    let passed = one_way.iter().filter(|(_, differences)| differences.is_empty()).count();
-    let mut ways = vec![("one way", one_way.len() as u64, passed as u64, String::new())];
-    ways.extend(
-        campaigns.iter().map(|(way, it)| (*way, it.trials, it.passed, it.shown.keys().join(", "))),
-    );
-    let (cases, passed) = ways.iter().fold((0, 0), |sum, it| (sum.0 + it.1, sum.1 + it.2));
-    let (verdict, headline) = decide(session, &findings, cases);
+pub fn test(tested: &Tested) -> Overview {
+    let Tested { prepared, studies, campaigns, findings } = tested;
+    let (session, margins) = (prepared.session(), tested.margins());
+    let hazards = super::hazards(session, studies, &prepared.rig, &[]);
+    let ((verdict, headline), (cases, passed)) = (tested.verdict(), tested.totals());
+    let mut grids = vec![differences(&prepared.one_way), ways(tested), checks(tested)];
+    grids.extend([properties(&margins)].into_iter().chain(hazards.grids));
 
-    let margins = campaigns.first().map_or(&[][..], |(_, it)| &it.margins);
-    let ways = ways
-        .into_iter()
-        .map(|(way, run, passed, checks)| vec![way.into(), count(run), count(passed), checks]);
-    let mut grids = vec![
-        differences(one_way),
-        Grid::new("Tests", ["Way", "Run", "Passed", "Findings"], ways),
-        properties(margins),
-    ];
-    grids.extend(hazards.grids);
-
-    let one_way = one_way.iter().map(|(test, it)| json!({ "name": test.name, "differences": it }));
+    let one_way = prepared.one_way.iter();
+    let one_way = one_way.map(|(test, it)| json!({ "name": test.name, "differences": it }));
     let sessions = campaigns.iter().map(|(way, it)| {
         let with: BTreeMap<_, _> = it.shown.iter().map(|(check, it)| (check, it.trials)).collect();
-        (*way, json!({ "run": it.trials, "passed": it.passed, "with": with }))
+        (way.to_string(), json!({ "run": it.trials, "passed": it.passed, "with": with }))
     });
     let summary = json!({
         "verdict": verdict,
@@ -67,28 +47,47 @@ pub fn test(tested: Tested) -> (Overview, Verdict) {
     });
     let is_found = |check| findings.iter().any(|it| it.check == check);
     let checks = session.catalogue().filter(|&it| it.is_of_loop() || is_found(it));
-    let mut cases = checks.map(|check| Line::of_check(check, &findings, None)).collect_vec();
-    cases.push(Line::of_testing(verdict, &headline));
-    let (command, trees) = ("loop test", hazards.trees);
-    (Overview { command, headline, grids, cases, summary, findings, trees }, verdict)
+    let line = |check| Line::of_check(check, findings, (!tested.ran(check)).then_some(NOT_RUN));
+    let cases = checks.map(line).chain([Line::of_testing(verdict, &headline)]).collect();
+    let (command, findings, trees) = ("loop test", findings.clone(), hazards.trees);
+    Overview { command, headline, grids, cases, summary, findings, trees }
 }
 
-fn decide(session: &Session, findings: &[Finding], tests: u64) -> (Verdict, String) {
-    let subject = match session.mape.external {
-        true => "the program".into(),
-        false => format!("the loop of {}", session.target),
-    };
-    match findings.iter().filter(|it| it.fails).collect_vec()[..] {
-        [] if tests == 0 => (Verdict::CouldNotTest, "Could not test: no test applies".into()),
-        [] => (Verdict::Passed, format!("Passed: there is no new finding in {subject}")),
-        [only] if only.check == Check::Tester => {
-            (Verdict::CouldNotTest, format!("Could not test: {}", only.message))
-        }
-        [_] => (Verdict::Failed, format!("Failed: one thing is wrong with {subject}")),
-        ref all => {
-            (Verdict::Failed, format!("Failed: {} things are wrong with {subject}", all.len()))
-        }
-    }
+fn ways(Tested { prepared, campaigns, .. }: &Tested) -> Grid {
+    let passed = prepared.one_way.iter().filter(|(_, it)| it.is_empty()).count() as u64;
+    let one_way = ("one-way tests".to_owned(), prepared.one_way.len() as u64, passed);
+    let sessions =
+        campaigns.iter().map(|(way, it)| (format!("{way} sessions"), it.trials, it.passed));
+    let rows = [one_way].into_iter().chain(sessions);
+    Grid::new(
+        "Tests",
+        ["Way", "Run", "Passed"],
+        rows.map(|(way, run, passed)| vec![way, count(run), count(passed)]),
+    )
+    .note(
+        "A one-way test gives a stage of the loop a model, and compares what comes out. The two \
+         boxes play the same sessions under seeded faults: the black box sees the loop's messages, \
+         and the grey box also its model after each stage. A boundary session has a set of faults \
+         that just causes a hazard, or one fault fewer.",
+    )
+}
+
+fn checks(Tested { campaigns, .. }: &Tested) -> Grid {
+    let found = campaigns.iter().flat_map(|(_, it)| it.shown.keys()).sorted().dedup();
+    let rows = found.map(|check| {
+        let counts = campaigns.iter().map(|(_, it)| match it.shown.get(check) {
+            Some(shown) => format!("{} of {}", count(shown.trials), count(it.trials)),
+            None if it.ran.contains(check) => format!("0 of {}", count(it.trials)),
+            None => "-".into(),
+        });
+        [check.to_string()].into_iter().chain(counts).collect()
+    });
+    let ways = campaigns.iter().map(|(way, _)| way.to_string()).collect_vec();
+    let header = ["Finding"].into_iter().chain(ways.iter().map(String::as_str));
+    Grid::new("Sessions that show each finding", header, rows).note(
+        "A dash is a check that cannot run in that way. From outside a fault can seem to be a later \
+         stage's, so where the grey box fails, the black box adds no finding of its own.",
+    )
 }
 
 fn differences(one_way: &[(OneWay, Vec<Difference>)]) -> Grid {
@@ -102,9 +101,12 @@ fn differences(one_way: &[(OneWay, Vec<Difference>)]) -> Grid {
 }
 
 fn properties(margins: &[Margin]) -> Grid {
-    let rows = margins.iter().map(|Margin { property, kind, margin, unit }| {
-        let margin = margin.map_or("-".into(), |it| format!("{it:+.3} {unit}").trim().into());
-        vec![property.clone(), kind.to_string(), margin]
+    let rows = margins.iter().map(|Margin { property, margin, unit, requires, .. }| {
+        let margin = margin.map(|it| format!("{it:+.3} {unit}").trim().into());
+        vec![property.clone(), requires.clone(), margin.unwrap_or("not exercised".into())]
     });
-    Grid::new("Properties", ["Property", "Of a", "Margin"], rows)
+    Grid::new("Properties", ["Property", "Requires that", "Margin"], rows).note(
+        "A margin is how far the worst session stayed inside the bounds, and is negative for a \
+         broken property. For a property that holds on average it is the mean over the seeds.",
+    )
 }

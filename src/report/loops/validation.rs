@@ -34,7 +34,8 @@ pub fn validation(session: &Session, traces: &[(String, Validity)]) -> Overview 
                 "Admitted",
                 ["Trace"].into_iter().chain(Kind::VARIANTS.iter().copied()),
                 rows,
-            ),
+            )
+            .note("Of what each trace shows, how much the simulator could have done too."),
             Grid::new(
                 "Where it first does not",
                 ["Trace", "Second", "In the trace"],

@@ -92,6 +92,12 @@ fn is_run(session: &Session, judge: &Judge, check: Check) -> bool {
 }
 
 impl Finding {
+    /// With other words for how often, which end the message of a check.
+    pub fn recounted(self, often: &str) -> Self {
+        let wrong = self.message.rsplit_once(", ").map_or(&*self.message, |it| it.0);
+        Self { message: format!("{wrong}, {often}."), ..self }
+    }
+
     fn new(cause: Cause, evidence: &Evidence, session: &Session, judge: &Judge) -> Self {
         let (check, concern) = (cause.check, concern(cause, session));
         let (stage, _, wrong) = check.describe();

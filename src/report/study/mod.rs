@@ -1,12 +1,16 @@
 //! The folder and the tables of a study.
 
+mod conclusion;
+
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use self::conclusion::Conclusion;
 use super::{
     Grid, Overview,
+    grid::{BOLD, wrapped},
     junit::{self, Line},
     page,
 };
@@ -73,15 +77,17 @@ pub fn write_study(
             .write(folder, wall);
     }
     let results = &Results::new(scenarios, played, wall);
-    let grids = grids(results);
-    folder.write("report.html", &page::study_page(results, &grids)?)?;
+    let (grids, conclusion) = (grids(results), Conclusion::new(results));
+    folder.write("report.html", &study_page(results, &conclusion, &grids)?)?;
     folder.write("junit.xml", &junit::of_study(results)?)?;
     folder.write_summary(results)?;
     grids.iter().for_each(|grid| crate::say!("{grid}"));
+    crate::say!("{BOLD}{}{BOLD:#}\n", conclusion.headline);
+    conclusion.scenarios.iter().for_each(|it| crate::say!("{}", wrapped(it)));
     let (hours, wall) = (results.simulated_seconds / 3600.0, results.wall_seconds);
     let speed = count((results.simulated_seconds / wall) as u64);
     crate::say!(
-        "{hours:.0} patient-hours on {} and sim:fixed in {wall:.1} s, {speed} times real time",
+        "\n{hours:.0} patient-hours on {} and sim:fixed in {wall:.1} s, {speed} times real time",
         results.target
     );
     crate::say!("Report: {}", folder.path.join("report.html").display());
@@ -90,6 +96,16 @@ pub fn write_study(
         CouldNotTest("no case was judged; try a longer --duration".into())
     );
     Ok(())
+}
+
+fn study_page(results: &Results, conclusion: &Conclusion, grids: &[Grid]) -> Result<String> {
+    let arms: Vec<_> = results.arms().collect();
+    let rates = arms.iter().flat_map(|(.., arm)| arm.ptcr.runs.iter().chain(&arm.published.runs));
+    let floor = (rates.fold(90.0, |least: f64, &rate| least.min(rate)) / 10.0).floor() as u32 * 10;
+    let context = json!({
+        "results": results, "conclusion": conclusion, "arms": arms, "floor": floor, "grids": grids,
+    });
+    page::render("study.html", context)
 }
 
 const NONE: &str = "-";
@@ -104,6 +120,10 @@ fn interval(ends: Option<[f64; 2]>) -> String {
 
 fn percent(rate: Option<f64>) -> String {
     rate.map_or(NONE.into(), |rate| format!("{rate:.2} %"))
+}
+
+fn probability(p: f64) -> String {
+    if p < 1e-4 { format!("{p:.1e}") } else { format!("{p:.5}") }
 }
 
 fn grids(results: &Results) -> [Grid; 4] {
@@ -127,6 +147,10 @@ fn runs(results: &Results) -> Grid {
             vec![format!("{name} {mode}"), runs.join("  "), ours, ci, paper]
         }),
     )
+    .note(
+        "Mean and standard deviation are over the runs. The interval is Student's for the mean, \
+         cut off at 0 and 100; with few runs it is wide. Paper is the authors' mean ± std.",
+    )
 }
 
 fn by_profile(results: &Results) -> Grid {
@@ -145,7 +169,7 @@ fn by_profile(results: &Results) -> Grid {
                 .collect()
         })
     });
-    let header = ["Profile", "Baseline", "Paper", "Adaptive", "Paper"];
+    let header = ["Profile", "Baseline", "Paper's baseline", "Adaptive", "Paper's adaptive"];
     Grid::new("Pass rate in % by profile (the paper's Table V)", header, rows)
 }
 
@@ -157,19 +181,24 @@ fn statistics(results: &Results) -> Grid {
         ];
         tests.into_iter().filter_map(|(name, test)| {
             let test = test.as_ref()?;
-            let p = |p: f64| if p < 1e-4 { format!("{p:.1e}") } else { format!("{p:.5}") };
             Some(vec![
                 name,
                 test.u.to_string(),
-                test.p_exact.map_or(NONE.into(), p),
-                p(test.p_approximate),
+                test.p_exact.map_or(NONE.into(), probability),
+                probability(test.p_approximate),
                 format!("{:.2} ({})", test.a12, interval(Some(test.a12_ci))),
                 format!("{:.2} ({})", test.difference, interval(test.difference_ci)),
             ])
         })
     });
     let header = ["Scenario", "U", "Exact p", "Normal p", "A12 (95 %)", "Difference (95 %)"];
-    Grid::new("Baseline against adaptive, by Mann-Whitney and Vargha-Delaney", header, rows)
+    Grid::new("Baseline against adaptive, by Mann-Whitney and Vargha-Delaney", header, rows).note(
+        "Of all pairs of a baseline run and an adaptive one, U counts those in which the baseline \
+         has the higher pass rate, and A12 is their share: 0.5 is no effect, and 1 is every pair. \
+         p is the chance of so uneven a count if adapting made no difference; with under four runs \
+         the exact p cannot get below 0.05. The difference of the means is in percentage points. \
+         In brackets are the 95 % intervals.",
+    )
 }
 
 fn questions(results: &Results) -> Grid {
@@ -194,5 +223,11 @@ fn questions(results: &Results) -> Grid {
                 alarms,
             ]
         }),
+    )
+    .note(
+        "A situation is one combination of the sensors' risks, the expected level and the hub's \
+         level, however many cases had it. A stall is a session in which the hub stopped answering \
+         for a while. sim:fixed is a correct BSN, so each of its cases that fails is a false alarm \
+         of the tester.",
     )
 }

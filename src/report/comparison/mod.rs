@@ -1,24 +1,25 @@
 //! Two sessions side by side.
 
-use std::path::Path;
+mod series;
 
-use anyhow::{Context, Result};
+use std::{cmp::Reverse, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
+use self::series::Series;
 use super::{Grid, page, terminal::print_tables};
 use crate::{
     config::Attach,
     core::Time,
     run::{Folder, Summary, Verdict, timeline::Timeline},
-    spec::sa_bsn::Level,
     text,
 };
 
-/// Levels are compared as means over this long, since no two hubs tick together.
+/// Answers are compared in windows this long, since no two hubs tick together.
 const WINDOW_SECONDS: f64 = 10.0;
-/// Mean levels that differ by this much have parted.
-const APART: f64 = 1.0;
 const MOST_STRETCHES: usize = 10;
 /// Rates are compared in this many equal parts of the shorter session.
 const PARTS: usize = 6;
@@ -61,67 +62,57 @@ impl Side {
 
 pub fn write_comparison(folder: &Folder, sides: [&Side; 2]) -> Result<()> {
     let seconds = sides[0].simulated_seconds.min(sides[1].simulated_seconds);
-    let window = sides.iter().map(|side| side.timeline.width).fold(WINDOW_SECONDS, f64::max);
-    let levels: Vec<_> = (0..(seconds / window).ceil() as usize)
-        .map(|at| {
-            sides.map(|side| side.timeline.mean_level(at as f64 * window..(at + 1) as f64 * window))
-        })
-        .collect();
-    let apart: Vec<_> = levels
-        .iter()
-        .map(|pair| match pair {
-            [Some(a), Some(b)] => (a - b).abs() >= APART,
-            [a, b] => a.is_some() != b.is_some(),
-        })
-        .collect();
-    let (mut stretches, mut start) = (Vec::new(), 0);
-    for run in apart.chunk_by(|a, b| a == b) {
-        stretches.extend(run[0].then_some(start..start + run.len()));
-        start += run.len();
-    }
+    let window = sides.iter().map(|side| side.timeline.width()).fold(WINDOW_SECONDS, f64::max);
+    let span = |from: usize, to: usize| from as f64 * window..seconds.min(to as f64 * window);
+    let windows = (0..(seconds / window).ceil() as usize).map(|at| span(at, at + 1)).collect_vec();
+    let series = Series::all(sides.map(|side| &side.timeline), &windows);
+    ensure!(!series.is_empty(), "the two sessions have no output in common");
+    let stretches = series.iter().flat_map(|it| it.stretches().into_iter().map(move |at| (it, at)));
+    let stretches = stretches.sorted_by_key(|(_, at)| Reverse(at.len())).collect_vec();
 
-    let share =
-        100.0 * apart.iter().filter(|&&apart| apart).count() as f64 / apart.len().max(1) as f64;
-    let first = stretches.first().map(|it| it.start as f64 * window);
+    let apart = stretches.iter().flat_map(|(_, at)| at.clone()).unique().collect_vec();
+    let share = 100.0 * apart.len() as f64 / windows.len().max(1) as f64;
+    let first = apart.iter().min().map(|&at| windows[at].start);
+    let has_levels = sides[0].timeline.outputs.is_empty();
+    let (what, rule) = match has_levels {
+        true => ("levels", "their mean levels, from 0 to 4, differ by 1 or more"),
+        false => ("answers", "every answer of one is above every answer of the other"),
+    };
     let headline = match first {
         Some(first) => format!(
-            "The levels part first at {}, and are apart {share:.1} % of the time",
+            "The {what} part first at {}, and are apart {share:.1} % of the time",
             clock(first)
         ),
-        None => "The levels never part".into(),
+        None => format!("The {what} never part"),
     };
-    stretches.sort_by_key(|stretch| std::cmp::Reverse(stretch.len()));
-    let stretches = stretches
-        .iter()
-        .take(MOST_STRETCHES)
-        .map(|it| it.start as f64 * window..seconds.min(it.end as f64 * window));
-    let level = |mean: Option<f64>| {
-        mean.map_or("silent", |mean| Level::name(Level::from_repr(mean.round() as usize)))
-    };
-    let rows = stretches.map(|span| {
-        row(
-            span_name(&span),
-            sides.map(|side| level(side.timeline.mean_level(span.clone())).into()),
-        )
-    });
 
     let names = [format!("A: {}", sides[0].target), format!("B: {}", sides[1].target)];
-    let grid = |title, rows: Vec<_>| Grid::new(title, ["", &names[0], &names[1]], rows.into_iter());
+    let grid = |title, what: &str, rows: Vec<_>| {
+        Grid::new(title, [what, &names[0], &names[1]], rows.into_iter())
+    };
     let measures = measures(sides, seconds);
     let spell = |number: Option<f64>| {
         number.map_or("-".into(), |it| format!("{it:.*}", if it.fract() == 0.0 { 0 } else { 2 }))
     };
+    let side_by_side = measures.iter().map(|(name, pair)| row(name.clone(), pair.map(spell)));
+    let longest = stretches.iter().take(MOST_STRETCHES).map(|(series, at)| {
+        let name = format!("{}, {}", series.lane.name, span_name(&span(at.start, at.end)));
+        row(name, [0, 1].map(|side| series.describe(at, side)))
+    });
     let grids = [
-        grid(
-            "Side by side",
-            measures.iter().map(|(name, pair)| row(name.clone(), pair.map(spell))).collect(),
+        grid("Side by side", "Measure", side_by_side.collect()).note(
+            "Pass rates, cases and time off are of each whole session, and the rest of the time \
+             that both ran. An outcome is one message of the hub.",
         ),
-        grid("The longest stretches apart, with the mean level", rows.collect()),
+        grid("The longest stretches apart", "Stretch", longest.collect()).note(format!(
+            "Two hubs are apart in a window of {window} s if {rule}, or if only one of them answers."
+        )),
     ];
-    folder.write(
-        "report.html",
-        &page::comparison_page(&headline, &names, &levels, &clock(seconds), &grids)?,
-    )?;
+    let plots = series.iter().map(Series::plot).collect_vec();
+    let context = json!({
+        "headline": headline, "names": names, "plots": plots, "end": clock(seconds), "grids": grids,
+    });
+    folder.write("report.html", &page::render("comparison.html", context)?)?;
     let measures: indexmap::IndexMap<_, _> = measures.into_iter().collect();
     let targets = sides.map(|side| &side.target);
     folder.write_summary(&json!({
@@ -139,7 +130,9 @@ fn measures(sides: [&Side; 2], seconds: f64) -> Vec<(String, [Option<f64>; 2])> 
     };
     add("pass rate, %".into(), &|side| side.ptcr);
     add("cases".into(), &|side| Some(side.cases as f64));
-    add("mean level, 0 to 4".into(), &|side| side.timeline.mean_level(0.0..seconds));
+    if sides[0].timeline.outputs.is_empty() {
+        add("mean level, 0 to 4".into(), &|side| side.timeline.mean_level(0.0..seconds));
+    }
     add("outcomes a second".into(), &|side| side.timeline.rate(None, 0.0..seconds));
     for part in 0..PARTS {
         let span = seconds * part as f64 / PARTS as f64..seconds * (part + 1) as f64 / PARTS as f64;
