@@ -188,6 +188,7 @@ checks:
   tolerances:
     delay: 6s             # from a change in the patient to the hub's level
     latency: 3s           # from a sensor's call to its reading, and from there to the hub
+    pace: 2s              # between two outcomes, or two periods at `bsn.hub_rate` if longer
     value: 0.25           # the share by which a reading may differ from the patient's value
     noise: 0.005          # and the share by which it may cross into another band
     bias: 0.01            # and the share by which most readings may err to one side

@@ -26,7 +26,7 @@ requirements:
   stall:
     text: The hub answers for as long as a sensor sends
     output: status
-    sent: at least every 3s
+    sent: at least every 2s
     when: awake && count(vitals) > 0
   levels:
     text: The level is near the oracle's

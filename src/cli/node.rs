@@ -12,10 +12,12 @@ use crate::{
     config::{Attach, Layers, Target},
     exit::Exit,
     interrupt,
-    link::process::Started,
-    link::ros2::{
-        self, Isolation,
-        bedside::{self, OwnBsn},
+    link::{
+        process::Started,
+        ros2::{
+            self, Isolation,
+            bedside::{self, OwnBsn},
+        },
     },
     records::Model,
     report,

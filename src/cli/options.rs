@@ -143,7 +143,7 @@ impl Options {
             .map(Oracle::scenario_of)
             .transpose()?
             .flatten();
-        let base = &self.spec_setting()?.into_iter().try_fold(base.clone(), Layers::spec)?;
+        let base = &self.base(base)?;
         let usual = if base.session().spec.is_sa_bsn() { "full" } else { "tour" };
         let scenario = self.scenario.as_deref().or(trained.as_deref()).unwrap_or(usual);
         let begin = |layers: Layers| match in_place_of_scenario.filter(|_| trained.is_none()) {
@@ -169,6 +169,11 @@ impl Options {
         let layers = self.suite.iter().try_fold(layers, |it, name| self.add_suite(it, name))?;
         layers.session().check_playable()?;
         Ok(layers)
+    }
+
+    /// The spec goes under all else, since rules and faults name its vitals.
+    pub fn base(&self, base: &Layers) -> Result<Layers> {
+        self.spec_setting()?.into_iter().try_fold(base.clone(), Layers::spec)
     }
 
     /// That of the option, or else of the last file that names one.

@@ -58,7 +58,7 @@ pub struct Replay {
     /// A shell command that starts the live BSN, afresh for each session
     #[arg(long, value_name = "COMMAND")]
     start: Option<String>,
-    /// For a finding in a program that analyses and plans: its shell command
+    /// For a finding that a program had a part in: its shell command
     #[arg(long, value_name = "COMMAND")]
     program: Option<String>,
     /// Make one finding smaller on the target, and write it to shrunk.yaml in the results
@@ -111,7 +111,10 @@ impl Replay {
         let target = self.target.unwrap_or(found.session().target);
         let layers =
             finding(Layers::default().with_program(self.program.as_ref()).target(target)?)?;
-        let layers = self.config.iter().try_fold(layers, |layers, file| layers.file(file))?;
+        // A mutation is part of the BSN that had the finding, and not of one that the user names.
+        let own = json!({ "bsn": { "mutations": [], "spec": null } });
+        let layers = if self.target.is_some() { layers.set(own)? } else { layers };
+        let layers = self.config.iter().try_fold(layers, |layers, file| layers.config(file))?;
         let least = if target.is_simulated() || !layers.session().spec.is_sa_bsn() {
             Time::ZERO
         } else {
@@ -121,10 +124,6 @@ impl Replay {
         let attach = self.attach.unwrap_or(layers.session().attach());
         let mut given =
             json!({ "name": check, "target": target, "duration": duration, "attach": attach });
-        // A mutation is part of the BSN that had the finding, and not of one that the user names.
-        if self.target.is_some() {
-            given["bsn"] = json!({ "mutations": [], "spec": null });
-        }
         if let Some(name) = &self.spec {
             given["spec"] = Layers::spec_named(name, Path::new(""))?;
         }
@@ -134,7 +133,7 @@ impl Replay {
         if self.use_sim_time {
             given["link"]["use_sim_time"] = json!(true);
         }
-        if self.program.is_some() {
+        if self.program.is_some() && layers.session().spec.is_sa_bsn() {
             given["loop"] = json!({ "external": true });
         }
         let layers = layers.set(given)?;

@@ -24,7 +24,8 @@ pub struct Run {
     /// A shell command that starts the live BSN; all that it starts is stopped afterwards
     #[arg(long, value_name = "COMMAND")]
     pub start: Option<String>,
-    /// A shell command that analyses and plans in place of a simulated BSN's own loop
+    /// A shell command that gives the answers of `is: program` or, for the spec sa-bsn, that analyses
+    /// and plans in place of a simulated BSN's own loop
     #[arg(long, value_name = "COMMAND")]
     pub program: Option<String>,
 }
@@ -32,7 +33,9 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<Exit> {
         let base = Layers::default().with_program(self.program.as_ref());
-        let base = base.set(json!({ "loop": { "external": self.program.is_some() } }))?;
+        let is_of_loop =
+            self.program.is_some() && self.options.base(&base)?.session().spec.is_sa_bsn();
+        let base = base.set(json!({ "loop": { "external": is_of_loop } }))?;
         self.play(&self.options.layers_over(&base, None)?)
     }
 

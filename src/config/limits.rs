@@ -1,6 +1,6 @@
 //! What a session must be, beyond its types.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::{Attach, Session, Target};
@@ -186,6 +186,16 @@ impl Session {
             "the target {} is for the spec sa-bsn; {name} takes sim:spec or ros2",
             self.target
         );
+        let is_played = self.attach() != Attach::Listen;
+        match (spec.programmed().next().filter(|_| is_played), &self.mape.program) {
+            (Some(_), None) => {
+                bail!("the spec {name} leaves an answer to a program; name it with --program")
+            }
+            (None, Some(_)) => {
+                bail!("--program: no requirement of the spec {name} says `is: program`")
+            }
+            _ => {}
+        }
         ensure!(
             self.attach() != Attach::Patient,
             "attach: with the spec {name} the tester plays the sensors"

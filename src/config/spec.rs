@@ -66,7 +66,7 @@ impl Session {
                 noise: tolerances.noise,
                 silence: self.test.silence,
                 delay: tolerances.delay,
-                pace: tolerances.latency.max(Time::from_secs_f64(2.0 / self.bsn.hub_rate)),
+                pace: tolerances.pace.max(Time::from_secs_f64(2.0 / self.bsn.hub_rate)),
                 recharge: self.test.patience,
             }),
         }

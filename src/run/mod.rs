@@ -1,10 +1,12 @@
 //! The one runner: it plays a session, judges it, and keeps what it finds.
 
 mod assembly;
+mod dialogue;
 mod embedded;
 mod ending;
 pub mod finding;
 mod folder;
+mod oracle_program;
 pub mod packed;
 mod play;
 mod program;

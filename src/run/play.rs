@@ -43,13 +43,17 @@ impl Simulation {
             && goes_on(observer, ending.reached)?
         {
             ending.reached = duration.min(ending.reached + SLICE);
-            match &mut self {
+            let checked = match &mut self {
                 Self::SaBsn(embedded) => {
                     embedded.run_until(ending.reached, observer);
-                    ending.error = embedded.check().err().map(|error| error.to_string());
+                    embedded.check()
                 }
-                Self::Reference(ward, hubs) => run_until(ward, hubs, ending.reached, observer),
-            }
+                Self::Reference(ward, hubs) => {
+                    run_until(ward, hubs, ending.reached, observer);
+                    ward.check()
+                }
+            };
+            ending.error = checked.err().map(|error| error.to_string());
         }
         Ok(ending)
     }

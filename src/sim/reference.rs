@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{Delayed, Distortion};
 use crate::{
     core::{
-        ActiveFaults, Answer, Component, Fault, Observation, Observer, Profiles, Schedule, Seed,
-        Time,
+        ActiveFaults, Answer, Change, Component, Fault, Observation, Observer, Profiles, Schedule,
+        Seed, Time,
     },
     spec::{Demand, Expression, Recent, Sending, Spec},
 };
@@ -79,8 +79,14 @@ impl ReferenceHub {
             }
             Observation::Profile(profile) => {
                 for (parameter, &value) in self.parameters[profile].iter().enumerate() {
-                    self.inputs.set(now, self.spec.vitals.len() + parameter, value);
+                    self.inputs.adapt(now, Change::Parameter(parameter, value));
                 }
+            }
+            // What a suite expects is a test of the spec, and what a program does is a part of it.
+            Observation::Expected { output, ref answer }
+                if self.spec.programmed().any(|it| it == output) =>
+            {
+                self.inputs.expect(now, output, answer.as_ref())
             }
             Observation::Fault { component: Component::Hub, fault, active } => {
                 self.suffer(now, fault, active)

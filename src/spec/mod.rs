@@ -139,8 +139,12 @@ impl Spec {
                     text::list(outputs.keys())
                 )
             })?;
+            ensure!(
+                !compiler.memories.contains(&Memory::Expected(output)),
+                "the answers of `{name}` are a program's, so a suite cannot expect any"
+            );
             let expected = expectation(output, within, &requirements, &mut compiler)?;
-            requirements.insert(format!("expected-{}", outputs.keys()[output]), expected);
+            requirements.insert(expectation_id(&outputs.keys()[output]), expected);
         }
         let conditions = additions.conditions.iter().map(|condition| {
             compiler
@@ -202,8 +206,10 @@ impl Spec {
 
     /// The longest that a requirement lets a hub take.
     pub fn deadline(&self) -> Time {
-        let own = (0..self.requirements.len()).filter(|&it| !self.is_expectation(it));
-        own.map(|it| self.requirements[it].within).max().unwrap_or(DEFAULT_DEADLINE)
+        let is_added =
+            |id: &String| self.outputs.keys().any(|output| *id == expectation_id(output));
+        let own = self.requirements.iter().filter(|(id, _)| !is_added(id));
+        own.map(|(_, it)| it.within).max().unwrap_or(DEFAULT_DEADLINE)
     }
 
     /// The time in which every sensor sends.
@@ -231,6 +237,19 @@ impl Spec {
     pub fn is_expectation(&self, requirement: usize) -> bool {
         let variables = self.requirements[requirement].variables();
         self.remembered().any(|(at, it)| matches!(it, Memory::Expected(_)) && variables == 1 << at)
+    }
+
+    /// The requirement that holds an output to what a suite expects of it.
+    pub fn expectation(&self, output: usize) -> Option<&Requirement> {
+        self.requirements.get(&expectation_id(&self.outputs.keys()[output]))
+    }
+
+    /// The outputs whose answers a user's program gives.
+    pub fn programmed(&self) -> impl Iterator<Item = usize> {
+        self.memories.iter().filter_map(|memory| match *memory {
+            Memory::Expected(output) if self.expectation(output).is_none() => Some(output),
+            _ => None,
+        })
     }
 
     /// The values of the parameters for a patient of a profile.
@@ -266,6 +285,10 @@ fn parameter(parameters: &IndexMap<String, f64>, name: &str) -> Result<usize> {
     text::position(parameters, name).with_context(|| format!("the spec has no parameter `{name}`"))
 }
 
+fn expectation_id(output: &str) -> String {
+    format!("expected-{output}")
+}
+
 /// The longest that one timer can wait for others and then for itself.
 fn longest_chain<'a>(memories: impl Iterator<Item = (usize, &'a Memory)>) -> Time {
     let mut chains = [Time::ZERO; Variables::BITS as usize];
@@ -291,7 +314,7 @@ fn expectation(
     let timers = longest_chain((first..).zip(&compiler.memories));
     let expected = Some(compiler.remember(Memory::Expected(output))?);
     Ok(Requirement {
-        text: "The answer is the one that the suite or the oracle expects".into(),
+        text: "The answer is the one that the suite expects".into(),
         outputs: vec![output],
         when: Expression::TRUE,
         within: others().map(|it| it.within).max().unwrap_or(within) + period + timers,

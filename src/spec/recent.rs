@@ -8,7 +8,7 @@
 use std::{collections::VecDeque, ops::ControlFlow, sync::Arc};
 
 use super::{Expression, Memory, OnNan, Spec, Variables, positions, timers::Timer};
-use crate::core::Time;
+use crate::core::{Answer, Change, Time};
 
 /// The most choices that are tried for one moment.
 const MAX_CHOICES: usize = 4096;
@@ -156,16 +156,36 @@ impl Recent {
         self.stir(now, vital);
     }
 
+    /// Follows an adaptation of the vitals in a case, or of a parameter.
+    pub fn adapt(&mut self, now: Time, change: Change) {
+        match change {
+            Change::Parameter(parameter, value) => {
+                self.set(now, self.vitals.len() + parameter, value)
+            }
+            Change::Exclude(vitals) => vitals.iter().for_each(|it| self.exclude(now, it, true)),
+            Change::Include(vitals) => vitals.iter().for_each(|it| self.exclude(now, it, false)),
+            _ => {}
+        }
+    }
+
     /// An excluded vital counts as absent.
-    pub fn exclude(&mut self, now: Time, vital: usize, is_excluded: bool) {
+    fn exclude(&mut self, now: Time, vital: usize, is_excluded: bool) {
         self.vitals[vital].is_excluded = is_excluded;
         if !self.vitals[vital].is_unseen {
             self.show(now, vital);
         }
     }
 
-    /// Changes a parameter, or what is expected of an output.
-    pub fn set(&mut self, now: Time, variable: usize, value: f64) {
+    /// Says what is expected of an output from now on.
+    pub fn expect(&mut self, now: Time, output: usize, answer: Option<&Answer>) {
+        let spec = self.spec.clone();
+        let code = answer.map_or(f64::NAN, |it| spec.outputs[output].code(it));
+        for (variable, _) in spec.remembered().filter(|(_, it)| **it == Memory::Expected(output)) {
+            self.set(now, variable, code);
+        }
+    }
+
+    fn set(&mut self, now: Time, variable: usize, value: f64) {
         self.put(now, variable, value, [value; 2]);
     }
 

@@ -8,13 +8,16 @@ use super::{
     Binding,
     compile::Compiler,
     document,
-    expression::{Expression, Kind, Names, Variables},
+    expression::{Expression, Kind, Memory, Names, Variables},
     sensor::spell,
 };
 use crate::{
     core::{Answer, Time},
     text,
 };
+
+/// In place of an expression, it leaves the answer to a program of the user's.
+const PROGRAM: &str = "program";
 
 #[derive(Clone, Debug)]
 pub struct Output {
@@ -103,6 +106,13 @@ impl Output {
         }
     }
 
+    /// None for a null, which expects nothing.
+    pub fn read(&self, written: &Value) -> Result<Option<Answer>> {
+        let spelled = (!written.is_null())
+            .then(|| written.as_str().map_or_else(|| written.to_string(), Into::into));
+        spelled.map(|it| self.parse(&it)).transpose()
+    }
+
     /// Reads an answer that a user wrote down.
     pub fn parse(&self, written: &str) -> Result<Answer> {
         let truth = written.trim().to_lowercase().parse().ok().map(Answer::Truth);
@@ -164,7 +174,7 @@ impl Requirement {
             }
             (true, false, None, []) | (false, true, None, []) => {
                 let [output] = own[..] else { bail!("output: name exactly one") };
-                Demand::Value(Bounds::new(written, &mut outputs[output], compiler)?)
+                Demand::Value(Bounds::new(written, output, &mut outputs[output], compiler)?)
             }
             (false, false, Some(sent), []) => {
                 ensure!(!own.is_empty(), "output: name at least one");
@@ -217,11 +227,15 @@ impl Requirement {
 impl Bounds {
     fn new(
         written: &document::Requirement,
+        position: usize,
         output: &mut Output,
         compiler: &mut Compiler,
     ) -> Result<Self> {
         let mut bound = |key: &'static str, written: &Option<Value>| {
             let compiled = written.as_ref().map(|written| {
+                if written == PROGRAM {
+                    return compiler.remember(Memory::Expected(position));
+                }
                 let typed = compiler.value(written)?;
                 ensure!(
                     typed.kind != Kind::Name || output.kind == Some(Kind::Name),
@@ -249,7 +263,7 @@ impl Bounds {
         let tolerance = written.tolerance.unwrap_or(0.0);
         ensure!(tolerance >= 0.0, "tolerance: it is negative");
         ensure!(
-            tolerance == 0.0 || output.kind == Some(Kind::Number),
+            tolerance == 0.0 || output.kind.is_none_or(|it| it == Kind::Number),
             "tolerance: only a number can have one"
         );
         Ok(Self { least, most, exact: is.is_some(), tolerance })

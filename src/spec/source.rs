@@ -121,7 +121,7 @@ impl Source {
     fn locate(&self, error: &anyhow::Error) -> anyhow::Error {
         let message = format!("{error:#}");
         let places = self.files.iter().rev().map(|(file, text)| {
-            let lines = text::yaml::<Lines>(text).unwrap_or_default();
+            let lines = serde_saphyr::from_str::<Lines>(text).unwrap_or_default();
             (lines.find(&message), file)
         });
         match places.max_by_key(|(found, _)| found.map(|(matched, _)| matched)) {

@@ -84,7 +84,7 @@ fn a_check_that_lacks_what_it_needs_or_is_off_is_shown_as_not_run() {
     let idle = &summary["checks_not_run"];
     assert_eq!(
         (&idle["order"], &idle["missed-alarm"]),
-        (&json!("it is turned off"), &json!("the patient's true state is not known"))
+        (&json!("it is turned off"), &json!("no reading was seen"))
     );
     assert!(idle.get("pairing").is_none() && !checks_of(&summary).contains(&"order"));
 }

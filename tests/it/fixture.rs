@@ -213,3 +213,9 @@ impl Ended {
         self
     }
 }
+
+/// The built-in one.
+pub fn model() -> &'static adapta::records::Model {
+    static MODEL: std::sync::OnceLock<adapta::records::Model> = std::sync::OnceLock::new();
+    MODEL.get_or_init(|| adapta::records::Model::load(None).unwrap())
+}

@@ -23,5 +23,7 @@ mod ros2;
 mod running;
 mod sharding;
 mod simulator;
+mod specs;
 mod studying;
 mod suites;
+mod verdicts;

@@ -119,15 +119,16 @@ impl Book {
         None
     }
 
-    /// The same for a whole episode, which began with this scene.
+    /// The same for a stretch of time that began with this scene.
     pub fn episode(
         &mut self,
         witness: Witness,
         cause: Cause,
         sensors: SensorSet,
+        is_new: bool,
         example: String,
     ) -> Option<&mut Witness> {
-        let is_kept = self.note(witness.time, cause, sensors, true, || example);
+        let is_kept = self.note(witness.time, cause, sensors, is_new, || example);
         self.evidence.get_mut(&cause).filter(|_| is_kept).map(|it| it.witnesses.push_mut(witness))
     }
 
@@ -165,7 +166,7 @@ impl Book {
             (evidence.first, evidence.example) = (time, example());
         }
         (evidence.count, evidence.episodes) =
-            (evidence.count + 1, evidence.episodes + u64::from(is_new));
+            (evidence.count + 1, evidence.episodes + u64::from(is_new || evidence.count == 0));
         (evidence.last, evidence.sensors) = (time, evidence.sensors | sensors);
         let fresh =
             evidence.witnesses.last().is_none_or(|last| time - last.time >= WITNESSES_APART);

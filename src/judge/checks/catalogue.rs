@@ -158,7 +158,11 @@ impl Check {
             Unannounced => {
                 (Sensor, Sensors, "The sensor of {} runs flat and comes back with no event")
             }
-            Silence => (Sensor, Sensors, "The sensor of {} is silent with no event, or stays off"),
+            Silence => (
+                Sensor,
+                Sensors,
+                "Readings of {} stop with no event, or never come, or never come back",
+            ),
             Gap => (Sensor, Sensors, "A value of {} between two ranges gets no risk"),
             Level => (Hub, Outcomes, "The hub's level does not fit its status"),
             OldInput => (

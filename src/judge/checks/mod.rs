@@ -59,6 +59,7 @@ impl Settings {
 pub struct Tolerances {
     pub delay: Time,
     pub latency: Time,
+    pub pace: Time,
     pub value: f64,
     pub noise: f64,
     pub bias: f64,

@@ -26,6 +26,7 @@ pub struct AlarmCount {
     closed: Alarms,
     open: Option<Stretch>,
     is_false: bool,
+    was_due: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +55,10 @@ impl AlarmCount {
         let is_on = matches!(standing, Standing::Given(_, 1.0));
         self.closed.false_alarms += u64::from(is_false && is_on && !self.is_false);
         self.is_false = is_false && is_on;
+        let is_waiting = self.open.is_some_and(|it| it.raised.is_none() && !it.is_missed);
+        if !std::mem::replace(&mut self.was_due, is_due) && is_due && is_waiting {
+            (self.closed, self.open) = (self.total(), None);
+        }
         if is_missed || is_due && !matches!(standing, Standing::Unseen) {
             self.open.get_or_insert(Stretch { since: now, raised: None, is_missed: false });
         }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     core::{Answer, Change, Fault, Setup, Time},
     judge::Disturbance,
-    spec::{Demand, Memory, Recent, Spec, Variables},
+    spec::{Demand, Recent, Spec, Variables},
 };
 
 pub struct Bed {
@@ -139,21 +139,12 @@ impl Bed {
         self.sendings.iter_mut().for_each(|watch| watch.lose_count());
     }
 
-    pub fn exclude(&mut self, now: Time, vital: usize, is_excluded: bool) {
-        self.change(|view| view.exclude(now, vital, is_excluded));
-    }
-
     pub fn set(&mut self, now: Time, parameter: usize, value: f64) {
-        let variable = self.facts.spec.vitals.len() + parameter;
-        self.change(|view| view.set(now, variable, value));
+        self.change(|view| view.adapt(now, Change::Parameter(parameter, value)));
     }
 
     pub fn expect(&mut self, now: Time, output: usize, answer: Option<&Answer>) {
-        let spec = self.facts.spec.clone();
-        let code = answer.map_or(f64::NAN, |it| spec.outputs[output].code(it));
-        for (variable, _) in spec.remembered().filter(|(_, it)| **it == Memory::Expected(output)) {
-            self.change(|view| view.set(now, variable, code));
-        }
+        self.change(|view| view.expect(now, output, answer));
     }
 
     #[inline]
@@ -172,6 +163,7 @@ impl Bed {
         outbox: &mut Outbox,
     ) {
         self.setup = self.setup.with(change);
+        self.change(|view| view.adapt(now, change));
         self.test(now, in_window, outbox);
     }
 

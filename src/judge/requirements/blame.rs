@@ -22,6 +22,8 @@ pub struct Breach {
     scene: Option<Scene>,
     /// The answer that was required, if its deadline passing began the episode.
     pub overdue: Option<[f64; 2]>,
+    /// False if it goes on from an earlier one, which a moment of doubt cut short.
+    pub is_new: bool,
 }
 
 impl Breach {
@@ -47,6 +49,7 @@ impl Breach {
                 .collect(),
             scene: facts.history.scene(time),
             overdue: None,
+            is_new: true,
         }
     }
 
@@ -66,8 +69,8 @@ impl Breach {
     }
 
     pub fn file(self, book: &mut Book) {
-        let Self { cause, vitals, witness, sentence, scene, .. } = self;
-        if let Some(witness) = book.episode(witness, cause, vitals, sentence) {
+        let Self { cause, vitals, witness, sentence, scene, is_new, .. } = self;
+        if let Some(witness) = book.episode(witness, cause, vitals, is_new, sentence) {
             witness.rows = scene.map(Scene::rows).unwrap_or_default();
         }
     }

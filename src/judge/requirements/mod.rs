@@ -14,7 +14,7 @@ use serde::Serialize;
 pub use self::{alarms::Alarms, bed::Bed};
 use super::checks::Book;
 use crate::{
-    core::{Answer, Change, Channel, Component, Observation, Setup, Time},
+    core::{Answer, Channel, Component, Observation, Setup, Time},
     spec::Spec,
 };
 
@@ -123,16 +123,7 @@ impl Requirements {
                 Observation::Fault { component: Component::Hub, fault, active } => {
                     bed.disturb(now, fault, active, outbox)
                 }
-                Observation::Adaptation(ref adaptation) => match adaptation.change {
-                    Change::Parameter(parameter, value) => bed.set(now, parameter, value),
-                    Change::Exclude(vitals) => {
-                        vitals.iter().for_each(|it| bed.exclude(now, it, true))
-                    }
-                    Change::Include(vitals) => {
-                        vitals.iter().for_each(|it| bed.exclude(now, it, false))
-                    }
-                    change => bed.adapt(now, change, in_window, outbox),
-                },
+                Observation::Adaptation(ref it) => bed.adapt(now, it.change, in_window, outbox),
                 _ => {}
             }
         });

@@ -38,6 +38,9 @@ pub struct ValueWatch {
     behind_since: Option<Time>,
     /// While the answer is wrong: what to tell, unless an earlier requirement tells the same.
     episode: Option<Option<Breach>>,
+    /// The check of the last breach, for as long as its cause lasts: an alarm that is due, or an
+    /// output that has never come.
+    lasting: Option<Check>,
     /// The vitals that have been blamed.
     blamed: Variables,
     /// Two different demands, or each of a few possible ones.
@@ -67,6 +70,7 @@ impl ValueWatch {
             settled: None,
             behind_since: None,
             episode: None,
+            lasting: None,
             blamed: 0,
             demanded: Vec::new(),
             exercise: Exercise::default(),
@@ -96,6 +100,7 @@ impl ValueWatch {
             self.allowed.extend(hull);
         }
         self.ideal = requirement.demands(&view.latest);
+        self.lasting.take_if(|check| *check == Check::MissedAlarm && !self.allowed.contains(&ON));
         self.settled = match (&self.allowed[..], self.settled) {
             (&[only], Some((before, _))) if only == before && !self.is_free => self.settled,
             (&[only], _) if !self.is_free => Some((only, false)),
@@ -147,8 +152,14 @@ impl ValueWatch {
             self.pass(now, is_message, bounds, code, outbox);
         } else if self.episode.is_none() {
             let is_echo = earlier.iter().any(|it| it.tells_the_same(self, bounds));
-            self.episode =
-                Some((!is_echo).then(|| self.breach(now, is_message, code, facts, view, outbox)));
+            // The SA-BSN's outputs come in one message, whose absence its pace tells of.
+            let is_told = spec.is_sa_bsn()
+                && matches!(standing, Standing::Awaited(_))
+                && !self.allowed.contains(&ON);
+            self.episode = Some(
+                (!is_echo && !is_told)
+                    .then(|| self.breach(now, is_message, code, facts, view, outbox)),
+            );
         }
     }
 
@@ -246,6 +257,8 @@ impl ValueWatch {
             self.blamed |= 1 << vital;
         }
         breach.overdue = (!is_message).then_some(required);
+        breach.is_new = self.lasting != Some(check);
+        self.lasting = Some(check).filter(|it| matches!(it, Check::MissedAlarm | Check::Stall));
         breach
     }
 

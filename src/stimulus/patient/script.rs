@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Sign;
 use crate::{
     core::{Answer, Observation, SensorSet, Time},
-    spec::{Memory, Spec, sa_bsn::Vitals},
+    spec::{Requirement, Spec, sa_bsn::Vitals},
     text,
 };
 
@@ -110,19 +110,11 @@ impl Scene {
         })?;
 
         let mut expected = Vec::new();
-        for memory in &spec.memories {
-            let Memory::Expected(output) = *memory else { continue };
-            let name = &spec.outputs.keys()[output];
-            let written = text::find(&row.expect, name)
-                .map(|it| it.as_str().map_or_else(|| it.to_string(), Into::into));
-            let answer = written
-                .map(|it| spec.outputs[output].parse(&it))
-                .transpose()
-                .with_context(|| format!("expect.{name}"))?;
-            let within = spec
-                .requirements
-                .get(&format!("expected-{name}"))
-                .map_or(Time::ZERO, |it| it.within);
+        for (output, name) in spec.outputs.keys().enumerate() {
+            let Some(&Requirement { within, .. }) = spec.expectation(output) else { continue };
+            let written = text::find(&row.expect, name).unwrap_or(&Value::Null);
+            let answer =
+                spec.outputs[output].read(written).with_context(|| format!("expect.{name}"))?;
             ensure!(
                 answer.is_none() || row.hold > within,
                 "hold: {name} has {within} to become what is expected, so the row must last longer"

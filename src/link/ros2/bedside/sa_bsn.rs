@@ -8,12 +8,14 @@ use crate::{
     adapt::Adapter,
     config::Session,
     core::{Component, Observation, Observer, Time},
-    link::ros2::rcl,
-    link::wire::{
-        codec::{self, Codec, Topic},
-        ledger::Ledger,
-        merge::Merge,
-        schema::Schema,
+    link::{
+        ros2::rcl,
+        wire::{
+            codec::{self, Codec, Topic},
+            ledger::Ledger,
+            merge::Merge,
+            schema::Schema,
+        },
     },
     records::Model,
     run::{self, Stage},
