@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Session, Target};
-use crate::{adapt::Rule, core::Seed, spec::Source, text};
+use crate::{core::Seed, spec::Source, text};
 
 const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
 const FULL: &str = include_str!("../../config/scenarios/full.yaml");
@@ -134,14 +134,13 @@ impl Layers {
     }
 
     fn add(self, mut layer: Value) -> Result<Self> {
-        if let Some(rules) =
-            layer.get_mut("rules").and_then(Value::as_array_mut).filter(|it| !it.is_empty())
-        {
-            // Alone first, so that an error has the position that the rule has in its file.
-            text::typed::<Rules>(json!({ "rules": rules }))?;
-            let earlier = self.merged["rules"].as_array().into_iter().flatten();
-            *rules = earlier.chain(&*rules).unique().cloned().collect();
-        }
+        // Alone first, so that an error has the position that a rule has in its file.
+        let alone = self.clone().set(layer.clone())?;
+        let Some(rules) = layer["rules"].as_array().filter(|it| !it.is_empty()) else {
+            return Ok(alone);
+        };
+        let earlier = self.merged["rules"].as_array().into_iter().flatten();
+        layer["rules"] = earlier.chain(rules).unique().cloned().collect();
         self.set(layer)
     }
 
@@ -237,12 +236,6 @@ impl Layers {
         }
         serde_saphyr::to_string(&settings).expect("settings that came from YAML can go back")
     }
-}
-
-#[derive(serde::Deserialize)]
-struct Rules {
-    #[serde(rename = "rules")]
-    _rules: Vec<Rule>,
 }
 
 fn parse(yaml: &str) -> Result<Value> {

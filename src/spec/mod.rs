@@ -204,6 +204,13 @@ impl Spec {
         positions(self.closure(variables) & ((1 << self.vitals.len()) - 1))
     }
 
+    /// Those that a requirement depends on. What is expected may depend on any.
+    pub fn vitals_behind(&self, requirement: usize) -> impl Iterator<Item = usize> {
+        let own = self.requirements[requirement].variables();
+        let variables = if self.is_expectation(requirement) { Variables::MAX } else { own };
+        self.vitals_of(variables).filter(|&vital| self.vitals[vital].enabled)
+    }
+
     /// The longest that a requirement lets a hub take.
     pub fn deadline(&self) -> Time {
         let is_added =

@@ -30,8 +30,8 @@ fn the_papers_bsn_fails_s3_and_the_fixed_one_passes() {
 #[test]
 fn a_lower_bar_lets_failures_pass() {
     let desk = Desk::new();
-    desk.adapta("run --min-pass-rate 50").exits(0).says("[hidden] (tolerated)");
-    desk.adapta("run --min-pass-rate 99.9").exits(1);
+    desk.adapta("run --no-checks --min-pass-rate 50").exits(0).says("[hidden] (tolerated)");
+    desk.adapta("run --no-checks --min-pass-rate 99.9").exits(1);
     assert_eq!(fs::read_dir(desk.path("results")).unwrap().count(), 2);
 }
 
@@ -48,7 +48,7 @@ fn the_resolved_configuration_plays_the_same_session() {
 #[test]
 fn a_session_that_judged_nothing_does_not_pass() {
     Desk::new()
-        .adapta("run --scenario s3 --duration 5 --min-pass-rate 0")
+        .adapta("run --scenario s3 --duration 5 --no-checks")
         .exits(3)
         .says("COULD NOT TEST");
 }

@@ -20,8 +20,8 @@ pub struct Breach {
     witness: Witness,
     pub sentence: String,
     scene: Option<Scene>,
-    /// The answer that was required, if its deadline passing began the episode.
-    pub overdue: Option<[f64; 2]>,
+    /// If a deadline passing began the episode: the answer that was required, and the vitals then.
+    pub overdue: Option<([f64; 2], Vec<u64>)>,
     /// False if it goes on from an earlier one, which a moment of doubt cut short.
     pub is_new: bool,
 }
@@ -106,7 +106,7 @@ pub fn wrong_answer(
     });
     let inputs = Some(text::list(inputs))
         .filter(|it| !it.is_empty())
-        .unwrap_or("a patient with normal values".into());
+        .unwrap_or("a patient with every risk low".into());
     let sentence =
         format!("{inputs} gave the {name} {}, and {required} is required", output.describe(answer));
     (sentence, culprit)
@@ -121,9 +121,7 @@ fn suspects(
     view: &Recent,
 ) -> (Option<usize>, Vec<usize>) {
     let (spec, requirement) = (&facts.spec, &facts.spec.requirements[position]);
-    let variables =
-        if spec.is_expectation(position) { Variables::MAX } else { requirement.variables() };
-    let all = spec.vitals_of(variables).filter(|&vital| spec.vitals[vital].enabled).collect_vec();
+    let all = spec.vitals_behind(position).collect_vec();
     let is_odd = |&vital: &usize| {
         let (sensor, value) = (&spec.vitals[vital], view.value(vital));
         if spec.is_sa_bsn() {
@@ -161,7 +159,14 @@ fn suspects(
             (known.or(odd.iter().filter(is_one_step_off).exactly_one().ok()).copied(), false)
         }
     };
-    (culprit, if alone { culprit.into_iter().collect() } else { odd })
+    (
+        culprit,
+        match culprit {
+            Some(only) if alone => vec![only],
+            _ if odd.is_empty() && !spec.is_sa_bsn() => all,
+            _ => odd,
+        },
+    )
 }
 
 /// Such as ", with pulse 90 bpm, no spo2".

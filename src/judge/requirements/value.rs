@@ -149,7 +149,8 @@ impl ValueWatch {
             self.count(now, passed, code, facts, view, outbox);
         }
         if passed {
-            self.pass(now, is_message, bounds, code, outbox);
+            self.end_breach(now, is_message, spec, view, outbox);
+            self.time_answer(now, bounds, code);
         } else if self.episode.is_none() {
             let is_echo = earlier.iter().any(|it| it.tells_the_same(self, bounds));
             // The SA-BSN's outputs come in one message, whose absence its pace tells of.
@@ -206,21 +207,27 @@ impl ValueWatch {
     }
 
     #[inline]
-    fn pass(
+    fn end_breach(
         &mut self,
         now: Time,
         is_message: bool,
-        bounds: &Bounds,
-        code: f64,
+        spec: &Spec,
+        view: &Recent,
         outbox: &mut Outbox,
     ) {
         if let Some(mut breach) = self.episode.take().flatten() {
-            if is_message && self.settled.is_some_and(|(ends, _)| Some(ends) == breach.overdue) {
+            let unchanged = self.settled.map(|(ends, _)| (ends, self.vitals(spec, view)));
+            if is_message && unchanged.is_some() && unchanged == breach.overdue {
                 breach.came_late(now, self.within);
             }
             breach.file(outbox.book);
             self.behind_since = None;
         }
+    }
+
+    /// Notes how much of its deadline a right answer has left.
+    #[inline]
+    fn time_answer(&mut self, now: Time, bounds: &Bounds, code: f64) {
         let is_behind = self.ideal.is_some_and(|ends| !bounds.admit(ends, code));
         match self.behind_since {
             None if is_behind => self.behind_since = Some(now),
@@ -256,10 +263,15 @@ impl ValueWatch {
             breach.blame(vital);
             self.blamed |= 1 << vital;
         }
-        breach.overdue = (!is_message).then_some(required);
+        breach.overdue = (!is_message).then(|| (required, self.vitals(&facts.spec, view)));
         breach.is_new = self.lasting != Some(check);
         self.lasting = Some(check).filter(|it| matches!(it, Check::MissedAlarm | Check::Stall));
         breach
+    }
+
+    /// The values of the vitals that the answer depends on.
+    fn vitals(&self, spec: &Spec, view: &Recent) -> Vec<u64> {
+        spec.vitals_behind(self.requirement).map(|vital| view.value(vital).to_bits()).collect()
     }
 
     fn nearest(&self, code: f64) -> [f64; 2] {

@@ -57,9 +57,11 @@ pub fn reproduce(
 ) -> Reproducer {
     let Some(model) = model else { return reproduce_with(cause, evidence, layers, None) };
     let player = &mut |session: &Session| {
-        run::judged(session, model, |judge| {
+        let judged = run::judged(session, model, |judge| {
             shown(cause, judge).is_some() || judge.watchdog.overdue()
-        })
+        });
+        // A candidate that the simulator refuses shows nothing.
+        Ok(judged.unwrap_or_else(|_| (run::judge(session, Time::ZERO), Ending::default())))
     };
     reproduce_with(cause, evidence, layers, Some((player, model)))
 }
@@ -221,7 +223,7 @@ impl Trials<'_, '_> {
             .set(candidate.clone())
             .ok()?;
         let mut session = layers.session().clone();
-        session.check_playable().ok()?;
+        session.check_playable().and_then(|()| run::patient(&session, self.model)).ok()?;
         // Without its program or its rules it would be another loop that fails.
         let rules = |it: &Session| {
             (self.cause.check == Check::Tester).then_some((it.rules.len(), it.baseline))

@@ -89,6 +89,10 @@ fn a_finding_counts_episodes_and_tells_a_late_answer_from_a_wrong_one() {
             "R: a 9 bpm gave the out 7, and 9 is required; it came 1.5 s after its deadline of 2s (once)."
         ]
     );
+    // An answer that becomes right only with another value was wrong, and not late.
+    let edge =
+        told(&simple("", "is: 'a > 50 ? 1 : 0'"), "0 a=51 out=1; 5 a=50; 9 a=20 out=0; 12 end");
+    assert_eq!(edge, ["R: a 50 gave the out 1, and 0 is required (once)."]);
 }
 
 #[test]
