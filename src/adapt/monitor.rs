@@ -1,6 +1,6 @@
 use super::{Rule, When, conditions::Conditions};
 use crate::{
-    core::{Component, Observation, SensorSet, Time, Trigger},
+    core::{Channel, Component, Observation, SensorSet, Time, Trigger},
     spec::{Spec, sa_bsn::Labels},
 };
 use std::sync::Arc;
@@ -100,6 +100,11 @@ impl Monitor {
         match *observation {
             // Where a sensor sends only its value, a NaN is no sign of life.
             Observation::Reading { input, .. } if input.value.is_nan() && input.risk.is_nan() => {
+                None
+            }
+            // Nobody knows that it is silent.
+            Observation::Unseen(Channel::Vital(sensor)) => {
+                self.sensors[sensor].heard = Time::NEVER;
                 None
             }
             Observation::Profile(profile) => Some(Trigger::Profile(profile)),

@@ -14,6 +14,9 @@ pub struct Link {
     pub allow_remote: bool,
     pub wait: Time,
     pub settle: Time,
+    /// By how much the reader of a bag holds answers back, so that they follow their causes.
+    #[serde(skip)]
+    pub skew: Time,
     pub step: Time,
     pub max_rate: u64,
     pub master: Option<String>,

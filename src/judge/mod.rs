@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod corridor;
 mod disturbance;
+mod lagging;
 pub mod learned;
 pub mod requirements;
 mod strategy;
@@ -17,6 +18,7 @@ use self::{
     checks::{Book, Check, Inspector, Need, Translator},
     corridor::Warden,
     disturbance::Disturbance,
+    lagging::Lagging,
     learned::{Appraisal, Predictor},
     requirements::{Alarms, Requirements},
     strategy::Windows,
@@ -27,8 +29,8 @@ pub use self::{
 };
 use crate::{
     core::{
-        Component, Fault, Observation, Observer, OnUnknown, OracleKind, Outcome, SensorSet, Setup,
-        Time,
+        Component, Fault, InputSource, Observation, Observer, OnUnknown, OracleKind, Outcome,
+        SensorSet, Setup, Time,
     },
     spec::sa_bsn::{Labels, Level, Oracles, Rubric, Situation, Vitals},
     text,
@@ -89,6 +91,8 @@ pub struct Judge {
     /// Earlier setups, each with the time until which a hub may still act on it.
     settling: VecDeque<(Time, Setup)>,
     settle: Time,
+    /// None where a hub answers in no time.
+    lagging: Option<Lagging>,
     previous: Option<Situation>,
     /// While the tester delays the hub's outcomes, they answer an earlier test and are no cases.
     delays: Disturbance,
@@ -126,6 +130,7 @@ impl Judge {
             windows: Windows::new(settings.window, settings.pause),
             settling: VecDeque::new(),
             settle,
+            lagging: (settle > Time::ZERO).then(|| Lagging::new(vitals.len(), settle)),
             previous: None,
             delays: Disturbance::default(),
             values_from: ValueSource::Hub,
@@ -206,6 +211,7 @@ impl Judge {
             _ => {}
         }
         self.watchdog.observe(now, observation);
+        self.lagging.iter_mut().for_each(|it| it.observe(now, observation));
         let mut case = None;
         match *observation {
             Observation::Truth { sensor, value } => {
@@ -291,13 +297,21 @@ impl Judge {
         if !(periodic || setup.is_demanded()) || now < self.delays.until(self.settle) {
             return None;
         }
+        let lagging = self.lagging.as_ref().filter(|_| outcome.source == InputSource::LastReadings);
+        if lagging.is_some_and(|it| !it.unseen.is_empty()) {
+            return None;
+        }
         let labels = Labels::of(&outcome.fused);
         let compare = |setup| self.rubric.compare(setup, labels, outcome.level, self.previous);
         let mut situation = compare(setup)?;
         if !situation.passed {
             let earlier = self.settling.iter().filter(|(until, _)| now < *until);
-            situation = earlier
-                .filter_map(|&(_, setup)| compare(setup))
+            let setups = earlier.map(|&(_, setup)| setup).chain([setup]);
+            let setups =
+                setups.flat_map(|setup| self.lagging.iter().flat_map(move |it| it.setups(setup)));
+            let lagged = lagging.into_iter().flat_map(|it| it.choices(now));
+            situation = (setups.filter_map(compare))
+                .chain(lagged.filter_map(|it| self.rubric.compare(setup, it, outcome.level, None)))
                 .find(|it| it.passed)
                 .unwrap_or(situation);
         }

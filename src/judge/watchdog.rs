@@ -1,4 +1,4 @@
-use crate::core::{ActiveFaults, Component, Observation, Time};
+use crate::core::{ActiveFaults, Channel, Component, Observation, Time};
 
 /// A stretch in which the hub got readings and gave no outcome.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +13,8 @@ pub struct Watchdog {
 
     /// The first reading that no outcome has followed.
     waiting_since: Option<Time>,
+    /// Outcomes may be passing unseen.
+    is_unseen: bool,
     recharging: bool,
     injected: ActiveFaults,
     overdue: bool,
@@ -29,6 +31,7 @@ impl Watchdog {
             patience,
 
             waiting_since: None,
+            is_unseen: false,
             recharging: false,
             injected: ActiveFaults::default(),
             overdue: false,
@@ -39,7 +42,10 @@ impl Watchdog {
     #[inline(always)]
     pub fn observe(&mut self, now: Time, observation: &Observation) {
         match *observation {
-            Observation::Outcome(_) => (self.waiting_since, self.overdue) = (None, false),
+            Observation::Outcome(_) => {
+                (self.waiting_since, self.overdue, self.is_unseen) = (None, false, false)
+            }
+            Observation::Unseen(Channel::Output(_)) => self.is_unseen = true,
             Observation::Switch { component: Component::Hub, on, .. } if self.recharging == on => {
                 (self.recharging, self.waiting_since) = (!on, None);
             }
@@ -48,7 +54,7 @@ impl Watchdog {
                 self.injected.set(fault, active);
                 self.waiting_since = None;
             }
-            Observation::Reading { .. } if !self.injected.any() => {
+            Observation::Reading { .. } if !self.injected.any() && !self.is_unseen => {
                 let from = *self.waiting_since.get_or_insert(now);
                 if now - from > self.patience {
                     self.note(Silence { from, length: now - from });

@@ -151,7 +151,7 @@ pub fn judge(session: &Session, settle: Time) -> Judge {
     if has_stages || !is_sa_bsn {
         let translator = is_sa_bsn
             .then(|| Translator::new(&session.vitals, &session.profiles, own_sensors, settle));
-        let slack = if is_sa_bsn { settle } else { Time::ZERO };
+        let slack = if is_sa_bsn { settle } else { session.link.skew };
         judge.require(
             Requirements::new(&session.spec, &session.link.namespace, session.test.setup(), slack),
             translator,

@@ -14,6 +14,9 @@ pub struct Ending {
     /// What was judged, if not the session's target.
     #[serde(skip)]
     pub subject: Option<String>,
+    /// Why what was seen can show a fault, and not that there is none.
+    #[serde(skip)]
+    pub doubt: Option<String>,
 }
 
 impl Ending {
@@ -36,7 +39,7 @@ impl Ending {
             interrupted,
             lost_messages,
             error,
-            subject: None,
+            ..Self::default()
         }
     }
 }

@@ -128,6 +128,7 @@ pub fn decide(
         _ if ending.interrupted => {
             Some(format!("interrupted after {}", ending.reached.whole_seconds()))
         }
+        _ if ending.doubt.is_some() => ending.doubt.clone(),
         Some(concern) => lack_of_replay(concern, session, judge, standings),
         None => lack_of_session(session, judge, standings),
     };

@@ -362,6 +362,10 @@ impl Recent {
         }
         let (walked, reach) = if count <= MAX_CHOICES {
             (self.every_choice(free, &mut values, &mut visit), Reach::All)
+        } else if positions(free).flat_map(|it| &self.slots[it].spans).any(|it| it.ends == UNKNOWN)
+        {
+            // Nobody knows which values the inputs had together.
+            return Reach::Stopped;
         } else {
             (self.every_moment(free, &mut values, &mut visit), Reach::Some)
         };

@@ -243,7 +243,9 @@ impl Inspector {
         // A log has no readings, and only labels tell which sensors are there.
         let on =
             if self.has(Need::Readings) { self.on } else { Labels::of(&outcome.fused).known() };
-        let is_sure = is_in_order && now >= self.unsettled_until.max(self.unfit_until);
+        let is_sure = is_in_order
+            && now >= self.unsettled_until.max(self.unfit_until)
+            && !self.sensors.iter().any(|it| it.presence.is_vague);
         self.hub.check_among_others(outcome, is_sure.then_some(on), &self.tolerances, book);
     }
 

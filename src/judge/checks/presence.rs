@@ -19,9 +19,13 @@ pub struct Presence {
     is_drained: bool,
     /// Its messages may be passing unseen.
     is_unseen: bool,
+    /// And so it may be on or off.
+    pub is_vague: bool,
     /// Whether its last reading had a flat battery, and no event has followed.
     flat: bool,
     first_heard: Time,
+    /// When its session began, which may follow another.
+    began: Option<Time>,
     /// The risks of its recent readings, each with the time at which it was first sent.
     risks: VecDeque<(Time, f64)>,
     /// An input of the hub that no reading explains, unless that reading is yet to be seen.
@@ -40,8 +44,10 @@ impl Presence {
             off_since: None,
             is_drained: false,
             is_unseen: false,
+            is_vague: false,
             flat: false,
             first_heard: Time::NEVER,
+            began: None,
             risks,
             suspect: None,
         }
@@ -52,7 +58,7 @@ impl Presence {
     }
 
     pub fn switch(&mut self, now: Time, on: bool) {
-        (self.off, self.flat) = (!on, false);
+        (self.off, self.flat, self.is_vague) = (!on, false, false);
         self.heard = self.heard.map(|_| now);
         self.off_since = (!on).then_some(self.off_since.unwrap_or(now));
     }
@@ -64,6 +70,7 @@ impl Presence {
 
     pub fn lose_sight(&mut self) {
         (self.is_unseen, self.suspect, self.first_heard) = (true, None, Time::NEVER);
+        (self.is_vague, self.off_since) = (true, None);
     }
 
     #[inline]
@@ -74,7 +81,7 @@ impl Presence {
                 format!("{} ran flat, and came back at {:.0} %", self.name, input.battery)
             });
         }
-        self.is_unseen = false;
+        (self.is_unseen, self.is_vague) = (false, false);
         (self.heard, self.silent, self.first_heard) =
             (Some(book.now), false, self.first_heard.min(book.now));
         if self.risks.back().is_none_or(|last| last.1 != input.risk) {
@@ -114,8 +121,8 @@ impl Presence {
             });
         }
         // Every sensor is expected from the start.
-        let silent =
-            !self.off && !self.is_unseen && book.now - self.heard.unwrap_or_default() >= silence;
+        let since = self.heard.unwrap_or(*self.began.get_or_insert(book.now));
+        let silent = !self.off && !self.is_unseen && book.now - since >= silence;
         if silent && !std::mem::replace(&mut self.silent, true) && !excused {
             book.flag(Check::Silence, sensors, || match self.heard {
                 Some(_) => format!("{name} sent nothing for {silence}"),

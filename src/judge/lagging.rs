@@ -1,0 +1,68 @@
+//! The inputs that a hub may have used, where its outcomes do not show them or messages are unseen.
+
+use itertools::Itertools;
+
+use crate::{
+    core::{Channel, Component, Observation, SensorSet, Setup, Time},
+    spec::sa_bsn::{Label, Labels},
+};
+
+/// More than this are not tried for one outcome.
+const MAX_CHOICES: usize = 4096;
+const LABELS: [Option<Label>; 4] = [None, Some(Label::Low), Some(Label::Medium), Some(Label::High)];
+
+pub struct Lagging {
+    /// How long a reading may take to reach an outcome.
+    lag: Time,
+    /// For each sensor and label, until when the hub may hold it.
+    until: Vec<[Time; LABELS.len()]>,
+    /// Those that may be on or off, and may have sent anything.
+    pub unseen: SensorSet,
+}
+
+impl Lagging {
+    pub fn new(sensors: usize, lag: Time) -> Self {
+        let unheard = [Time::NEVER, Time::ZERO, Time::ZERO, Time::ZERO];
+        Self { lag, until: vec![unheard; sensors], unseen: SensorSet::EMPTY }
+    }
+
+    #[inline]
+    pub fn observe(&mut self, now: Time, observation: &Observation) {
+        match *observation {
+            Observation::Reading { sensor, input } => {
+                let (latest, ends) = (Label::of(input.risk), now + self.lag);
+                for (until, label) in self.until[sensor].iter_mut().zip(LABELS) {
+                    *until = if label == latest { Time::NEVER } else { ends.min(*until) };
+                }
+                self.unseen = self.unseen - SensorSet::only(sensor);
+            }
+            Observation::Switch { component: Component::Sensor(sensor), .. } => {
+                self.unseen = self.unseen - SensorSet::only(sensor);
+            }
+            Observation::Unseen(Channel::Vital(sensor)) => {
+                self.until[sensor] = [Time::NEVER; _];
+                self.unseen = self.unseen | SensorSet::only(sensor);
+            }
+            _ => {}
+        }
+    }
+
+    /// The test with each unseen sensor in it, or not.
+    pub fn setups(&self, setup: Setup) -> impl Iterator<Item = Setup> {
+        self.unseen.iter().powerset().take(MAX_CHOICES).map(move |off| {
+            let off = off.into_iter().fold(SensorSet::EMPTY, |all, it| all | SensorSet::only(it));
+            Setup { excluded: (setup.excluded - self.unseen) | off, ..setup }
+        })
+    }
+
+    /// Each sensor has, independently, any label that it had within the lag.
+    pub fn choices(&self, now: Time) -> impl Iterator<Item = Labels> {
+        let held = self.until.iter().map(move |until| {
+            LABELS.into_iter().zip(until).filter(move |it| now < *it.1).map(|(label, _)| label)
+        });
+        held.multi_cartesian_product().take(MAX_CHOICES).map(|labels| {
+            let with = |label| labels.iter().map(|&it| it == Some(label)).collect();
+            Labels { low: with(Label::Low), medium: with(Label::Medium), high: with(Label::High) }
+        })
+    }
+}
