@@ -1,33 +1,41 @@
-use std::{ops::ControlFlow, path::PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use indicatif::ProgressBar;
+use anyhow::Result;
 use serde_json::json;
 
 use super::{options::Options, progress};
 use crate::{
     config::{Attach, Layers, Session, Target},
-    core::{Observation, Observer, Time},
+    core::OnUnknown,
     exit::Exit,
-    interrupt,
-    link::recording::{self, Survey},
-    run::{self, Beginning, Ending, Outputs, Recorder},
-    text,
+    link::recording,
+    run::{Beginning, Outputs},
 };
 
-/// What `check` does when it is told nothing.
-const EVERY_OUTCOME: &str = "{name: every-outcome, test: {pause: 0, unknown: skip}}";
+/// How someone else's recording is judged when `check` is told nothing.
+const EVERY_OUTCOME: &str = "{name: every-outcome, test: {pause: 0}}";
+/// The paper's scripts skip the outcomes that lack a vital while a BSN starts. Later ones are judged.
+const BUT_THE_FIRST: &str = "{name: every-outcome, test: {pause: 0, unknown: skip},
+    rules: [{when: {at: 1m}, do: [{on-unknown: leave-out}]}]}";
 
 /// Judge recordings, ROS bags and hub logs
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  adapta check hub.log.xz --scenario s2 --profile obesity-3")]
+#[command(after_help = "Examples:\n  adapta check my_bag --spec news2 --namespace /bed3\n  \
+                        adapta check hub.log.xz --scenario s2 --profile obesity-3")]
 pub struct Check {
-    /// adapta's recordings or their folders, ROS 2 bags in MCAP, ROS 1 bags, or logs of the
-    /// SA-BSN's hub; each plain, gzip or xz. Their cases are counted together
+    /// ROS 2 bags or their files, ROS 1 bags, adapta's recordings or their folders, or logs of the
+    /// SA-BSN's hub. Their cases are counted together
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// s1, s2, s3, full, or a YAML file [default: that of --oracle, or else every outcome, by the
-    /// default oracle]
+    /// What the BSN has to do: sa-bsn, news2, limit-alarm, risk-index, or a YAML file [default:
+    /// that of adapta's recording, or else sa-bsn]
+    #[arg(long, value_name = "NAME|FILE")]
+    spec: Option<String>,
+    /// Where the topics lie in a bag; several are several beds
+    #[arg(long, value_delimiter = ',', value_name = "NAMESPACE,...")]
+    namespace: Vec<String>,
+    /// s1, s2, s3, full, or a YAML file [default: that of --oracle or of adapta's recording, or
+    /// else every outcome, by the default oracle]
     #[arg(long)]
     scenario: Option<String>,
     /// Turn adaptation off
@@ -62,46 +70,28 @@ pub struct Check {
     no_cases: bool,
 }
 
-/// One file, ready to be judged.
-struct Source {
-    path: PathBuf,
-    session: Session,
-    settle: Time,
-    assumed: Vec<Observation>,
-    /// Whether the user named the profile, in place of the recorded ones.
-    overruled: bool,
-}
-
 impl Check {
     pub fn execute(self) -> Result<Exit> {
-        let beginnings =
-            self.files.iter().map(|file| recording::beginning(file)).collect::<Result<Vec<_>>>()?;
-        let layers = self.layers(beginnings.iter().flatten().next())?;
-        let sources = beginnings
-            .iter()
-            .enumerate()
-            .map(|(at, it)| self.source(at, it.as_ref(), layers.session()));
-        let sources = sources.collect::<Result<Vec<_>>>()?;
-
-        interrupt::catch()?;
+        let check = recording::check::Check {
+            paths: &self.files,
+            layers: &|recorded| self.layers(recorded),
+            is_default_test: !self.names_test() && self.config.is_none() && self.oracle.is_none(),
+            profiles: &self.profile,
+            progress: &progress::bar("Checking", 0),
+        };
         let outputs =
             Outputs { folder: self.out.as_deref(), cases: !self.no_cases, recording: false };
-        let mut recorder = Recorder::new(&layers, Time::ZERO, outputs)?;
-        let sizes = self.files.iter().filter_map(|it| recording::locate(it).metadata().ok());
-        let bar = progress::bar("Checking", sizes.map(|it| it.len()).sum());
-        let subject = text::list(self.files.iter().map(|file| file.display()));
-        let mut ending = Ending { subject: Some(subject), ..Ending::default() };
-        for source in &sources {
-            source.judge(&mut recorder, &mut ending, &bar)?;
-        }
-        drop(bar);
-        crate::report::write_session(&recorder.finish(&ending)?)
+        crate::report::write_session(&check.run(outputs)?)
+    }
+
+    fn names_test(&self) -> bool {
+        self.scenario.is_some() || self.baseline || !self.profile.is_empty()
     }
 
     fn layers(&self, recorded: Option<&Beginning>) -> Result<Layers> {
-        let base = recording::vocabulary(recorded)?;
-        let told = self.scenario.is_some() || self.baseline || !self.profile.is_empty();
         let options = Options {
+            spec: self.spec.clone(),
+            namespace: self.namespace.clone(),
             scenario: self.scenario.clone(),
             baseline: self.baseline,
             profile: self.profile.clone(),
@@ -113,102 +103,22 @@ impl Check {
             no_checks: self.no_checks,
             ..Options::default()
         };
-        let layers = options.layers_over(&base, (!told).then_some(EVERY_OUTCOME))?;
+        let as_recorded = recorded.filter(|_| self.scenario.is_none() && self.oracle.is_none());
+        if let Some(beginning) = as_recorded {
+            return options.pile(Layers::default().yaml(&beginning.config)?);
+        }
+        let (base, is_untold) = (recording::vocabulary(recorded)?, !self.names_test());
+        let mut layers = options.layers_over(&base, is_untold.then_some(EVERY_OUTCOME))?;
+        let Session { spec, test, .. } = layers.session();
+        if is_untold && spec.is_sa_bsn() && test.unknown == OnUnknown::LeaveOut {
+            layers = options.layers_over(&base, Some(BUT_THE_FIRST))?;
+        }
         let attach =
             recorded.filter(|_| self.oracle.is_some()).map(Beginning::session).transpose()?;
-        layers.set(json!({ "profile": self.profile, "attach": attach.map_or(Attach::Listen, |it| it.attach()) }))
-    }
-
-    fn source(
-        &self,
-        position: usize,
-        beginning: Option<&Beginning>,
-        session: &Session,
-    ) -> Result<Source> {
-        let (path, mut session) = (self.files[position].clone(), session.clone());
-        let (mut assumed, mut recorded_profiles) = (Vec::new(), None);
-        match beginning {
-            Some(beginning) => {
-                let recorded = beginning.session().with_context(|| path.display().to_string())?;
-                if session.rules.is_empty() && !recorded.rules.is_empty() && !recorded.baseline {
-                    tracing::warn!(
-                        "{} was judged with adaptation when it was recorded, and is now without; \
-                         --config with that session's config.yaml gives its verdicts",
-                        path.display()
-                    );
-                }
-                (session.duration, session.attach) = (recorded.duration, Some(recorded.attach()));
-                recorded_profiles = Some(recorded.profile);
-            }
-            None => {
-                assumed = Survey::of(&path, &session)?.fit(&mut session);
-                session.duration = Time::NEVER;
-            }
-        }
-        let overruled =
-            !session.profile.is_empty() && recorded_profiles.as_ref() != Some(&session.profile);
-        if overruled {
-            let count = session.profile.len();
-            ensure!(
-                count == 1 || count == self.files.len(),
-                "--profile: give one, or one for each file"
-            );
-            assumed.insert(
-                0,
-                Observation::Profile(session.profile_index(&session.profile[position % count])?),
-            );
-        }
-        Ok(Source {
-            path,
-            session,
-            settle: beginning.map_or(Time::ZERO, |it| it.settle),
-            assumed,
-            overruled,
-        })
-    }
-}
-
-impl Source {
-    /// Judges the file as a session of its own, which begins where the one before ended.
-    fn judge(&self, recorder: &mut Recorder, ending: &mut Ending, bar: &ProgressBar) -> Result<()> {
-        let (offset, mut last, mut adapter) =
-            (ending.reached, Time::ZERO, run::adapter(&self.session));
-        recorder
-            .resume(&self.session, self.settle, offset)
-            .with_context(|| self.path.display().to_string())?;
-        let mut shifted =
-            |now, observation: &Observation| recorder.observe(offset + now, observation);
-        let mut tester = adapter.before(&mut shifted);
-        self.assumed.iter().for_each(|observation| tester.observe(Time::ZERO, observation));
-        let about =
-            recording::play(&self.path, &self.session, bar, |now, observation: &Observation| {
-                if !(self.overruled && matches!(observation, Observation::Profile(_))) {
-                    last = last.max(now);
-                    tester.observe(last, observation);
-                }
-                if interrupt::requested() {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            })?;
-
-        let path = self.path.display();
-        if about.cut_off {
-            bar.suspend(|| {
-                tracing::warn!("{path} is cut off; what came before the cut was judged")
-            });
-        }
-        if about.broken_blocks > 0 {
-            bar.suspend(|| {
-                tracing::warn!("{path}: left out {} blocks that lack lines", about.broken_blocks)
-            });
-        }
-        let recorded = about.ending.unwrap_or(Ending { reached: last, ..Ending::default() });
-        ending.reached = offset + recorded.reached;
-        ending.lost_messages += recorded.lost_messages;
-        ending.interrupted |= recorded.interrupted || interrupt::requested();
-        ending.error = ending.error.take().or(recorded.error);
-        Ok(())
+        layers.set(json!({
+            "profile": self.profile,
+            "attach": attach.map_or(Attach::Listen, |it| it.attach()),
+            "test": { "thorough": false },
+        }))
     }
 }

@@ -208,7 +208,7 @@ impl Options {
     }
 
     /// Lays the user's files and options over a scenario.
-    fn pile(&self, scenario: Layers) -> Result<Layers> {
+    pub fn pile(&self, scenario: Layers) -> Result<Layers> {
         let scenario_profile = scenario.session().profile.clone();
         let mut files = self.config.iter().chain(&self.accept);
         let layers = files.try_fold(scenario, |layers, file| layers.config(file))?;

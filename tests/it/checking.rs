@@ -90,7 +90,7 @@ fn what_is_no_recording_is_refused() {
         ("notes\n".into(), "file: found no outcome"),
         ("x".repeat(3 << 20), "file: line 1: longer than the limit"),
         (log.replacen("13.400344", "13,4", 1), "file: line 7: `13,4` is not a number"),
-        ("SQLite format 3".into(), "ros2 bag convert"),
+        ("SQLite format 3\0".repeat(40), "file: "),
     ] {
         desk.write("file", contents);
         desk.adapta("check file").exits(2).says(message);
@@ -168,10 +168,41 @@ fn the_results_of_a_session_stand_for_its_recording_and_its_findings() {
     desk.adapta("run --duration 1m --record --out out").exits(1);
     desk.adapta("check out --config out/config.yaml --out again").exits(1);
     assert!(desk.read("out/cases.csv") == desk.read("again/cases.csv"));
-    desk.adapta("check out").says("was judged with adaptation when it was recorded");
     desk.adapta("loop validate out").exits(0);
     desk.adapta("replay out").exits(1);
     desk.adapta("check again").exits(2).says("again: it has neither a recording.mcap");
+}
+
+#[test]
+fn with_no_option_a_recording_is_judged_as_its_session_was() {
+    for (options, code) in [
+        ("--target sim:fixed --duration 20m", 0),
+        ("--scenario s3 --duration 5m --min-pass-rate 50", 1),
+        ("--spec news2 --namespace /a,/b --suite quick", 0),
+        ("--spec limit-alarm --config late.yaml --suite quick", 1),
+    ] {
+        let desk = Desk::new();
+        desk.write("late.yaml", "bsn: {spec: {define: {bad_spo2: 'held(spo2 < 90, 13s)'}}}");
+        desk.adapta(&format!("run {options} --record --out out")).exits(code);
+        desk.adapta("check out --out again").exits(code);
+        assert!(desk.read("out/cases.csv") == desk.read("again/cases.csv"), "{options}");
+        let [played, checked] = ["out", "again"].map(|it| desk.json(&format!("{it}/summary.json")));
+        for key in ["reason", "requirements", "alarms", "adaptations"] {
+            assert_eq!(played[key], checked[key], "{options}");
+        }
+    }
+}
+
+#[test]
+fn a_scenario_or_settings_overrule_those_of_a_recording() {
+    let desk = Desk::new();
+    desk.adapta("run --target sim:fixed --duration 8m --record --out out").exits(0);
+    desk.write("always.yaml", "test: {pause: 0}");
+    desk.adapta("check out --config always.yaml --out always").exits(0);
+    let always = desk.json("always/summary.json");
+    assert_eq!((&always["scenario"], &always["cases"]), (&json!("full"), &always["outcomes"]));
+    desk.adapta("check out --scenario s3 --out s3");
+    assert_eq!(desk.json("s3/summary.json")["scenario"], "s3");
 }
 
 #[test]
@@ -204,7 +235,7 @@ fn the_mcap_projects_library_reads_our_recording_and_we_read_its_bag() {
         fs::read(desk.path("ward.mcap")).unwrap(),
         &format!("--config {}", source("tests/peers/ward.yaml").display()),
     );
-    assert_eq!((counts(&summary), &summary["inputs_from"]), ((20, 15), &json!("last-readings")));
+    assert_eq!((counts(&summary), &summary["inputs_from"]), ((20, 16), &json!("last-readings")));
 }
 
 proptest! {

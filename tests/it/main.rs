@@ -1,6 +1,7 @@
 //! All tests that use adapta from outside, in one executable so that they link once.
 
 mod adapting;
+mod bags;
 mod browser;
 mod checking;
 mod ending;
@@ -26,4 +27,5 @@ mod simulator;
 mod specs;
 mod studying;
 mod suites;
+mod taping;
 mod verdicts;

@@ -52,7 +52,7 @@ pub fn play(
     }
     ensure!(
         !files.is_empty(),
-        "it has neither a {} nor a file such as outcomes.csv; an embedded session needs --record",
+        "it has neither a {}, nor a bag, nor a file such as outcomes.csv; an embedded session needs --record",
         super::FILE
     );
     let seconds = |it: &Result<Message>| it.as_ref().map_or(f64::MIN, |it| it.seconds);
@@ -78,7 +78,7 @@ fn messages(
     progress: &ProgressBar,
 ) -> Result<impl Iterator<Item = Result<Message>> + use<>> {
     let open = || {
-        let sheet = Sheet::open(super::open(&folder.join(&*name), progress)?, |it| {
+        let sheet = Sheet::open(super::input::open(&folder.join(&*name), progress)?, |it| {
             it.iter().any(|it| it == "t")
         })?;
         sheet.context("it has no column `t`")

@@ -246,16 +246,13 @@ impl Codec {
         let event = self.link.event.as_ref()?;
         let [on, off] =
             [&event.activate, &event.deactivate].map(|it| it.iter().any(|it| it == says));
-        ((on || off) && self.switch(component, on)).then_some(Observation::Switch {
-            component,
-            on,
-            rate,
-        })
+        ((on || off) && self.switches.insert(component, on) != Some(on))
+            .then_some(Observation::Switch { component, on, rate })
     }
 
-    /// Notes that a component is on or off. Returns whether that is news.
-    pub fn switch(&mut self, component: Component, on: bool) -> bool {
-        self.switches.insert(component, on) != Some(on)
+    /// The next event of a component is news, whatever it says.
+    pub fn forget(&mut self, component: Component) {
+        self.switches.remove(&component);
     }
 
     /// The fields of a reading or an outcome, with none for each that the BSN does not have.

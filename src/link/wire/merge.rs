@@ -7,7 +7,7 @@ use crate::core::{Input, InputSource, Observation, Observer, Time};
 pub struct Merge {
     pending: Vec<(Time, Observation)>,
     released: Time,
-    last_readings: Vec<Input>,
+    last_readings: LastReadings,
 }
 
 impl Merge {
@@ -15,7 +15,7 @@ impl Merge {
         Self {
             pending: Vec::new(),
             released: Time::ZERO,
-            last_readings: vec![Input::default(); sensors],
+            last_readings: LastReadings::new(sensors),
         }
     }
 
@@ -28,17 +28,32 @@ impl Merge {
         self.pending.sort_by_key(|(time, observation)| (*time, observation.rank()));
         let due = self.pending.partition_point(|&(time, _)| time < until);
         for (time, mut observation) in self.pending.drain(..due) {
-            match &mut observation {
-                Observation::Reading { sensor, input } => self.last_readings[*sensor] = *input,
-                Observation::Outcome(outcome) if outcome.source == InputSource::LastReadings => {
-                    Rc::make_mut(outcome).fused.clone_from(&self.last_readings);
-                }
-                _ => {}
-            }
+            self.last_readings.follow(&mut observation);
             // A straggler counts from when it was noticed, since time must not run backwards.
             next.observe(time.max(self.released), &observation);
         }
         self.released = self.released.max(until);
+    }
+}
+
+/// The inputs of a hub whose outcomes do not show them.
+pub struct LastReadings(Vec<Input>);
+
+impl LastReadings {
+    pub fn new(sensors: usize) -> Self {
+        Self(vec![Input::default(); sensors])
+    }
+
+    /// Notes a reading, or gives such an outcome its inputs.
+    #[inline]
+    pub fn follow(&mut self, observation: &mut Observation) {
+        match observation {
+            Observation::Reading { sensor, input } => self.0[*sensor] = *input,
+            Observation::Outcome(outcome) if outcome.source == InputSource::LastReadings => {
+                Rc::make_mut(outcome).fused.clone_from(&self.0);
+            }
+            _ => {}
+        }
     }
 }
 

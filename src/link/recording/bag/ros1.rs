@@ -1,20 +1,15 @@
 //! Reads format 2.0 of ROS 1 bags from front to back, so that one with no index works too.
 
-use std::{
-    io::{BufRead, BufReader, Read},
-    ops::ControlFlow,
-};
+use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Listener, traffic::Traffic};
+use super::{Message, Sink, Topic};
 use crate::{
-    config::Session,
     core::Time,
     link::wire::{
         cursor::{Cursor, Dialect},
         fields::{Fields, read_block, read_length},
-        schema::Schema,
     },
 };
 
@@ -23,24 +18,18 @@ const MESSAGE: u8 = 2;
 const CHUNK: u8 = 5;
 const CONNECTION: u8 = 7;
 
-pub fn play(mut input: impl BufRead, session: &Session, listener: impl Listener) -> Result<()> {
+pub fn read(mut input: impl BufRead, sink: &mut impl Sink) -> Result<()> {
     let mut magic = [0; MAGIC.len()];
     input.read_exact(&mut magic)?;
     ensure!(magic == *MAGIC, "only format 2.0 of ROS 1 bags is read");
-    let mut traffic = Traffic::new(session, listener);
-    let read = records(&mut input, &mut traffic, false);
-    traffic.finish(read)
+    records(&mut input, sink, false)
 }
 
-fn records(
-    input: &mut dyn BufRead,
-    traffic: &mut Traffic<impl Listener>,
-    in_chunk: bool,
-) -> Result<ControlFlow<()>> {
+fn records(input: &mut dyn BufRead, sink: &mut impl Sink, in_chunk: bool) -> Result<()> {
     while !input.fill_buf()?.is_empty() {
         let header = read_block(input)?;
         let header = Fields::parse(&header)?;
-        let flow = match header.get("op")? {
+        match header.get("op")? {
             [CHUNK] if !in_chunk => {
                 // The last chunk of a bag that was never closed has the length 0.
                 let length = Some(read_length(input)? as u64).filter(|&length| length > 0);
@@ -51,32 +40,23 @@ fn records(
                     b"lz4" => Box::new(lz4::Decoder::new(packed)?),
                     _ => bail!("the compression `{}` is unknown", header.text("compression")?),
                 };
-                records(&mut BufReader::new(plain), traffic, true)?
+                records(&mut BufReader::new(plain), sink, true)?;
             }
             [MESSAGE] => {
                 let mut time = Cursor::new(Dialect::Ros1, header.get("time")?)?;
                 let time = Time::from_stamp(time.u32()?, time.u32()?);
-                traffic.add_message(header.number("conn")?, time, &read_block(input)?)?
+                sink.take(header.number("conn")?, Message::logged_at(time, &read_block(input)?))?;
             }
             [CONNECTION] => {
                 let details = read_block(input)?;
                 let details = Fields::parse(&details)?;
-                let schema = || {
-                    Schema::parse(
-                        Dialect::Ros1,
-                        details.text("type")?,
-                        details.text("message_definition")?,
-                    )
-                };
-                traffic
-                    .add_channel(header.number("conn")?, header.text("topic")?, schema)
-                    .map(ControlFlow::Continue)?
+                let definition = Some(details.text("message_definition")?.into());
+                let topic =
+                    Topic::new(header.text("topic")?, details.text("type")?, "ros1", definition);
+                sink.declare(header.number("conn")?, topic)?;
             }
-            _ => read_block(input).map(|_| ControlFlow::Continue(()))?,
-        };
-        if flow.is_break() {
-            return Ok(flow);
+            _ => drop(read_block(input)?),
         }
     }
-    Ok(ControlFlow::Continue(()))
+    Ok(())
 }
