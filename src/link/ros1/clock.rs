@@ -1,6 +1,9 @@
 //! Simulated time for a BSN that follows `/clock`, and gives no other help.
 
-use std::time::{Duration, Instant};
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -13,7 +16,7 @@ use crate::{
     config::{Attach, Session},
     core::{Component, Observation, Time},
     interrupt,
-    link::{idle, wire::codec::Topic},
+    link::wire::codec::Topic,
 };
 
 const SECOND: Time = Time::from_secs(1);
@@ -21,6 +24,8 @@ const SECOND: Time = Time::from_secs(1);
 pub const STARTING: Duration = Duration::from_millis(50);
 /// roscpp sleeps in simulated time by looking at the clock every millisecond.
 const POLL: Duration = Duration::from_micros(1200);
+/// The wait after a look at a busy node. It doubles, since each look takes a core from that node.
+const FIRST_NAP: Duration = Duration::from_micros(30);
 /// How long to wait for a hub that has answered every step of late, before looking at its threads.
 const EXPECT: Duration = Duration::from_millis(250);
 /// How long the clock is held to see whether a silent hub answers all the same.
@@ -156,7 +161,7 @@ impl Clock {
     fn settle(&mut self, link: &mut Link, listener: &mut Listener) -> Result<()> {
         // Many nodes that poll are never all still for the length of a look.
         let enough = if self.hub_alone { 20 } else { 2 };
-        let (mut stirring, since) = (0, Instant::now());
+        let (mut stirring, mut nap) = (0, FIRST_NAP);
         while !interrupt::requested() {
             let (activity, calls) = (self.followers.look(&link.sight.processes), link.calls);
             for _ in 0..QUEUE {
@@ -165,8 +170,8 @@ impl Clock {
                 }
             }
             if activity == Activity::Busy || link.calls > calls {
-                idle::nap(since);
-                stirring = 0;
+                thread::sleep(nap);
+                (stirring, nap) = (0, POLL.min(2 * nap));
             } else if activity == Activity::Stirring && stirring + 1 < enough {
                 stirring += 1;
             } else {

@@ -8,6 +8,9 @@ use rustix::process::Pid;
 use super::{CLOCK, Wiring, master::Registrations, node::Node};
 use crate::{config::Attach, link::wire::codec::Topic};
 
+/// The one node of the SA-BSN that decides by the wall clock.
+const REPOSITORY: &str = "/data_access";
+
 pub struct Graph<'a> {
     node: &'a Arc<Node>,
     wiring: &'a Wiring,
@@ -113,6 +116,14 @@ impl<'a> Graph<'a> {
                 Err(_) => {
                     return Ok(Sight { lack: Some(format!("{name} to answer")), ..<_>::default() });
                 }
+            }
+        }
+        if let Some(repository) = followers.iter().find(|it| it.name == REPOSITORY) {
+            let why = "measures reliability in wall time, so its loop does not follow the clock";
+            let watched = self.wiring.topics.iter().any(|it| matches!(it.0, Topic::Loop(_)));
+            ensure!(!watched, "{REPOSITORY} {why}; test the loop without --use-sim-time");
+            if !self.processes.contains_key(&repository.uri) {
+                tracing::warn!("{REPOSITORY} {why}, and sets other rates than it would at 1x");
             }
         }
         let node = self.node;

@@ -54,6 +54,12 @@ fn a_stall_is_a_finding_and_a_clock_that_only_one_side_follows_is_none() {
         ("sim-time endless", SIMULATED, 1, "stopped answering"),
         ("", SIMULATED, 3, "/bsn ignores /clock"),
         ("sim-time wall-timer", SIMULATED, 3, "while /clock stood still"),
+        (
+            "sim-time sensors __name:=data_access",
+            "--use-sim-time --scenario loop --attach patient",
+            3,
+            "test the loop without --use-sim-time",
+        ),
         ("sim-time", "", 3, "/bsn runs in simulated time, and the tester does not"),
     ] {
         let (Some(ros), desk) = (Ros1::new(), desk()) else { return };
