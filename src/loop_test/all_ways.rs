@@ -9,8 +9,8 @@ use serde_json::json;
 use strum::Display;
 
 use super::{
-    boundary::{self, Study},
-    hazards::Rig,
+    boundary::{self, HazardStudy},
+    hazards::HazardSimulator,
     in_the_loop::{self, Campaign, Shown},
     one_way::{self, Difference},
 };
@@ -42,13 +42,13 @@ pub struct Prepared<'a> {
     layers: &'a Layers,
     model: &'a Model,
     setups: Vec<Layers>,
-    pub rig: Rig<'a>,
+    pub simulator: HazardSimulator<'a>,
     pub one_way: Vec<(OneWay, Vec<Difference>)>,
 }
 
 pub struct Tested<'a> {
     pub prepared: &'a Prepared<'a>,
-    pub studies: Vec<Study>,
+    pub studies: Vec<HazardStudy>,
     pub campaigns: Vec<(Way, Campaign<'a>)>,
     pub findings: Vec<Finding>,
 }
@@ -57,7 +57,8 @@ impl<'a> Prepared<'a> {
     /// Runs the one-way tests, with those in `files`.
     pub fn new(layers: &'a Layers, model: &'a Model, files: &[PathBuf]) -> Result<Self> {
         let session = layers.session();
-        let (setups, rig) = (in_the_loop::setups(layers)?, Rig::new(session, model)?);
+        let (setups, simulator) =
+            (in_the_loop::setups(layers)?, HazardSimulator::new(session, model)?);
         let looks_inside = |it: &OneWay| {
             it.whose == Whose::Bsn && matches!(it.stage, Fragment::Analyse | Fragment::Plan)
         };
@@ -72,7 +73,7 @@ impl<'a> Prepared<'a> {
                 .and_then(|it| it.into_iter().map(run).collect::<Result<Vec<_>>>());
             one_way.extend(tests.with_context(|| file.display().to_string())?);
         }
-        Ok(Self { layers, model, setups, rig, one_way })
+        Ok(Self { layers, model, setups, simulator, one_way })
     }
 
     pub fn session(&self) -> &Session {
@@ -81,14 +82,15 @@ impl<'a> Prepared<'a> {
 
     /// Plays the sessions, and writes a reproducer of each finding.
     pub fn play(&'a self, seeds: Option<u64>, folder: &Folder) -> Result<Tested<'a>> {
-        let (settings, studies) = (&self.session().mape, Study::of_each_hazard(&self.rig, false)?);
+        let (settings, studies) =
+            (&self.session().mape, HazardStudy::of_each_hazard(&self.simulator, false)?);
         let seeds = seeds.unwrap_or(if settings.external { 10 } else { 200 });
         let insight = settings.watch.unwrap_or(Insight::Grey);
         let grey_seeds = if insight == Insight::Grey { seeds } else { 0 };
         let ways = [
             (Way::GreyBox, in_the_loop::seeded(&self.setups, grey_seeds, Insight::Grey)),
             (Way::BlackBox, in_the_loop::seeded(&self.setups, seeds, Insight::Black)),
-            (Way::Boundary, boundary::trials(&studies, &self.rig, &self.setups, insight)),
+            (Way::Boundary, boundary::trials(&studies, &self.simulator, &self.setups, insight)),
         ];
         let mut campaigns = Vec::new();
         for (way, trials) in ways.iter().filter(|(_, trials)| !trials.is_empty()) {

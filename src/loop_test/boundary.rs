@@ -10,7 +10,7 @@ use strum::VariantArray;
 
 use super::{
     dcca::{Analysis, Set, interior},
-    hazards::{Hazard, Rig},
+    hazards::{Hazard, HazardSimulator},
     in_the_loop::Trial,
 };
 use crate::{
@@ -27,7 +27,7 @@ const BRUTE_FORCE_FAULTS: usize = 12;
 pub const MOST_TESTS: usize = 400;
 
 /// The analysis of one hazard, and on request how other ways compare.
-pub struct Study {
+pub struct HazardStudy {
     pub hazard: Hazard,
     pub analysis: Analysis,
     pub others: Option<Others>,
@@ -46,16 +46,17 @@ pub struct Others {
     plain_order: Vec<Set>,
 }
 
-impl Study {
-    pub fn of_each_hazard(rig: &Rig, compare: bool) -> Result<Vec<Self>> {
-        Hazard::VARIANTS.iter().map(|&hazard| Self::new(rig, hazard, compare)).collect()
+impl HazardStudy {
+    pub fn of_each_hazard(simulator: &HazardSimulator, compare: bool) -> Result<Vec<Self>> {
+        Hazard::VARIANTS.iter().map(|&hazard| Self::new(simulator, hazard, compare)).collect()
     }
 
-    fn new(rig: &Rig, hazard: Hazard, compare: bool) -> Result<Self> {
-        let (count, test) = (rig.faults.len(), |set| rig.happens(hazard, set));
+    fn new(simulator: &HazardSimulator, hazard: Hazard, compare: bool) -> Result<Self> {
+        let (count, test) = (simulator.faults.len(), |set| simulator.happens(hazard, set));
         let analysis = Analysis::heuristic(count, test)?;
         let others = compare.then(|| {
-            let (plain, few) = (Analysis::plain(count, test)?, rig.with_only(BRUTE_FORCE_FAULTS));
+            let (plain, few) =
+                (Analysis::plain(count, test)?, simulator.with_only(BRUTE_FORCE_FAULTS));
             let (count, test) = (few.faults.len(), |set| few.happens(hazard, set));
             let (all, masking) = Analysis::brute_force(count, test)?;
             let of_few = [Analysis::plain(count, test)?, Analysis::heuristic(count, test)?];
@@ -74,36 +75,43 @@ impl Study {
 
 /// Each cut set, and each set with one fault fewer, in each setup.
 pub fn trials<'a>(
-    studies: &[Study],
-    rig: &Rig,
+    studies: &[HazardStudy],
+    simulator: &HazardSimulator,
     setups: &'a [Layers],
     insight: Insight,
 ) -> Vec<Trial<'a>> {
     let cut_sets = studies.iter().flat_map(|study| &study.analysis.cut_sets);
     let sets = cut_sets.flat_map(|&set| interior(set).chain([set])).unique();
-    sets.cartesian_product(setups).map(|(set, setup)| trial(set, rig, setup, insight)).collect()
+    sets.cartesian_product(setups)
+        .map(|(set, setup)| trial(set, simulator, setup, insight))
+        .collect()
 }
 
-fn trial<'a>(set: Set, rig: &Rig, setup: &'a Layers, insight: Insight) -> Trial<'a> {
+fn trial<'a>(
+    set: Set,
+    simulator: &HazardSimulator,
+    setup: &'a Layers,
+    insight: Insight,
+) -> Trial<'a> {
     let timed =
         |it: &Scheduled| Scheduled { from: FAULTS.start, until: Some(FAULTS.end), ..it.clone() };
     Trial {
         setup,
         seed: setup.session().seed,
         insight,
-        faults: rig.chosen(set).map(timed).collect(),
+        faults: simulator.chosen(set).map(timed).collect(),
     }
 }
 
 /// For each order of the sets of faults, after how many sets each finding first shows.
 pub fn orders(
-    study: &Study,
-    rig: &Rig,
+    study: &HazardStudy,
+    simulator: &HazardSimulator,
     setups: &[Layers],
     model: &Model,
 ) -> Result<Vec<(&'static str, BTreeMap<Check, usize>)>> {
     let plain = study.others.as_ref().map_or(&[][..], |it| &it.plain_order);
-    let depth_first = depth_first(rig.faults.len()).take(MOST_TESTS).collect_vec();
+    let depth_first = depth_first(simulator.faults.len()).take(MOST_TESTS).collect_vec();
     let orders = [
         ("depth first", &depth_first[..]),
         ("DCCA", plain),
@@ -112,7 +120,7 @@ pub fn orders(
     let until_shown = |sets: &[Set]| {
         let tests = sets.iter().take(MOST_TESTS).zip(1..).cartesian_product(setups).collect_vec();
         let played = tests.par_iter().map(|&((&set, number), setup)| {
-            let played = trial(set, rig, setup, Insight::Grey).play(model, false)?;
+            let played = trial(set, simulator, setup, Insight::Grey).play(model, false)?;
             Ok(played.findings.into_iter().map(|(it, _)| (it.check, number)).collect_vec())
         });
         let shown = played.collect::<Result<Vec<_>>>()?.into_iter().flatten();

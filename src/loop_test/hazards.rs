@@ -9,7 +9,7 @@ use super::dcca::{Set, members};
 use crate::{
     config::Session,
     core::{Insight, Observation, Scheduled, Time},
-    judge::corridor::{View, solver},
+    judge::corridor::{ObservedModel, solver},
     records::Model,
     run::Simulation,
     spec::sa_bsn::{Level, enabled},
@@ -31,13 +31,13 @@ pub enum Hazard {
 }
 
 /// The faults that an analysis combines, and the patient that it does so with.
-pub struct Rig<'a> {
+pub struct HazardSimulator<'a> {
     pub faults: Vec<Scheduled>,
     session: Session,
     model: &'a Model,
 }
 
-impl<'a> Rig<'a> {
+impl<'a> HazardSimulator<'a> {
     pub fn new(base: &Session, model: &'a Model) -> Result<Self> {
         let (dcca, vitals) = (&base.mape.dcca, &base.vitals);
         let names = || enabled(vitals).map(|(name, _)| name);
@@ -95,7 +95,7 @@ impl<'a> Rig<'a> {
         session.faults = self.chosen(set).cloned().collect();
         session.mape.watch = (hazard == Hazard::NoConfiguration).then_some(Insight::Black);
         let (corridor, mut alarmed) = (&session.mape.corridor, false);
-        let mut view = View::new(&session.vitals, corridor);
+        let mut view = ObservedModel::new(&session.vitals, corridor);
         let mut watch = |now, observation: &Observation| {
             view.observe(now, observation);
             if let Observation::Outcome(outcome) = observation {

@@ -1,5 +1,7 @@
 //! The settings of a test of a loop.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde_json::json;
@@ -11,7 +13,14 @@ use crate::{
 
 /// Lays the scenario `loop` under the user's. Its rules join that one's, since its properties of
 /// the tester rest on them.
-pub fn scenarios(base: Layers, users: Option<&str>) -> Result<Layers> {
+pub fn scenarios(base: Layers, spec: Option<&str>, users: Option<&str>) -> Result<Layers> {
+    if let Some(name) = spec {
+        let layers = base.clone().spec(Layers::spec_named(name, Path::new(""))?)?;
+        ensure!(
+            layers.session().spec.is_sa_bsn(),
+            "the tests of a loop are for the SA-BSN and its like, and the spec {name} describes no loop"
+        );
+    }
     let own = base.scenario("loop")?;
     let Some(users) = users else { return Ok(own) };
     let both = own.clone().scenario(users)?;
@@ -22,11 +31,6 @@ pub fn scenarios(base: Layers, users: Option<&str>) -> Result<Layers> {
 
 /// Fails unless the session has a loop to test.
 pub fn check(session: &Session) -> Result<()> {
-    ensure!(
-        session.spec.is_sa_bsn(),
-        "the tests of a loop are for the SA-BSN and its like, and the spec {} describes no loop",
-        session.spec.name
-    );
     ensure!(
         session.attach() != Attach::Sensors,
         "attach: with the tester's own sensors, a BSN has no loop to test"

@@ -10,7 +10,7 @@ use strum::VariantNames;
 use crate::{
     config::{Fragment, OneWay, Session, Whose},
     core::{Component, LoopEvent, Observation, Observer, RuntimeModel, Step, Time},
-    judge::corridor::{PLANNING_LAGS, Pace, View},
+    judge::corridor::{ObservedModel, PLANNING_LAGS, Pace},
     link::recording,
     sim::sa_bsn::{Defects, Manager, risk},
     spec::sa_bsn::Ranges,
@@ -72,7 +72,7 @@ pub fn regression_tests<'a>(all: impl Iterator<Item = &'a Validity>) -> Result<O
 
 struct Validator {
     validity: Validity,
-    view: View,
+    view: ObservedModel,
     manager: Manager,
     defects: Defects,
     ranges: Vec<Ranges>,
@@ -85,7 +85,7 @@ impl Validator {
         let parts = session.vitals.len() + 1;
         Self {
             validity: Validity::default(),
-            view: View::new(&session.vitals, &session.mape.corridor),
+            view: ObservedModel::new(&session.vitals, &session.mape.corridor),
             manager: Manager::new(session.blueprint(), defects),
             defects,
             ranges: session.vitals.values().map(|vital| vital.ranges).collect(),

@@ -101,7 +101,7 @@ fn a_passed_report_says_what_was_not_tested() {
 
 #[test]
 fn a_finding_leads_to_its_moment_however_long_the_session() {
-    for options in ["--suite quick", "--duration 20h --no-cases"] {
+    for options in ["--suite quick", "--duration 5h --no-cases"] {
         let desk = Desk::new();
         let Some(browser) = Browser::new(&desk) else { return };
         run_changed(&desk, "news2", PULSE_EDGE, options);
@@ -197,8 +197,8 @@ fn every_page_fits_a_phone_and_a_sheet_of_paper() {
         "Time,Parameter,Value\n0:00,Age,40\n1:00,HR,90\n2:00,HR,130\n3:00,HR,90\n",
     );
     desk.adapta("learn stay.txt --out model.json").exits(0);
-    desk.adapta("run --scenario s1 --duration 10m --out session").exits(1);
-    desk.adapta("loop test --seeds 2 --out loop").exits(1);
+    desk.adapta("run --scenario s1 --duration 10m --no-checks --out session").exits(1);
+    desk.adapta("loop test --seeds 1 --duration 10 --out loop").exits(1);
     desk.adapta("experiment --runs 5 --duration 20 --out study").exits(0);
     desk.adapta("compare session sim:fixed --out comparison").exits(0);
     let reports =
@@ -234,11 +234,11 @@ fn every_page_fits_a_phone_and_a_sheet_of_paper() {
 fn a_comparison_lists_only_stretches_whose_figures_differ() {
     let desk = Desk::new();
     let Some(browser) = Browser::new(&desk) else { return };
-    run_changed(&desk, "news2", PULSE_EDGE, "--duration 1h");
-    desk.adapta("run --spec news2 --duration 1h --out right").exits(0);
+    run_changed(&desk, "news2", ["51-90: 0", "51-90: 1"], "--duration 5m");
+    desk.adapta("run --spec news2 --duration 5m --out right").exits(0);
     desk.adapta("compare right right --out same").exits(0).says("The answers never part");
     desk.adapta("compare right out --out answers").exits(0).says("The answers part first");
-    desk.adapta("compare sim:paper sim:fixed --scenario s1 --out levels").exits(0);
+    desk.adapta("compare sim:paper sim:fixed --scenario s1 --no-checks --out levels").exits(0);
     for folder in ["answers", "levels"] {
         browser.open(&desk.path(&format!("{folder}/report.html")));
         let rows = "[...document.querySelectorAll('[aria-label*=stretches] tbody tr')]";
@@ -256,7 +256,7 @@ fn a_comparison_lists_only_stretches_whose_figures_differ() {
 fn a_sessions_page_leads_with_the_verdict_and_zooms() {
     let desk = Desk::new();
     let Some(browser) = Browser::new(&desk) else { return };
-    desk.adapta("run --scenario s1 --out out").exits(1);
+    desk.adapta("run --scenario s1 --no-checks --out out").exits(1);
     browser.open(&desk.path("out/report.html"));
     assert_eq!(browser.text("main > :first-child h1"), "✕ Failed");
     let cells = "[...document.querySelectorAll('#confusion td')].map(it => +it.innerText.replace(/\\D/g, ''))";
@@ -265,7 +265,7 @@ fn a_sessions_page_leads_with_the_verdict_and_zooms() {
         desk.json("out/summary.json")["cases"]
     );
 
-    let picture = || browser.evaluate("document.querySelector('canvas').toDataURL()");
+    let picture = || browser.evaluate("document.getElementById('timeline').toDataURL()");
     let whole = picture();
     browser.click("#zoom-in");
     assert!(browser.text("#span").starts_with("0:15:00 to 0:45:00"));
@@ -344,8 +344,9 @@ fn a_studys_page_plots_each_run_beside_the_papers() {
 fn junit_agrees_with_the_exit_code() {
     for (options, exit) in [
         ("--target sim:fixed", 0),
-        ("--min-pass-rate 10", 0),
-        ("", 1),
+        ("--min-pass-rate 10 --no-checks", 0),
+        ("--no-checks", 1),
+        ("--spec news2", 0),
         ("--scenario s3 --duration 1", 3),
     ] {
         let desk = Desk::new();

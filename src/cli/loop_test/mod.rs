@@ -16,8 +16,8 @@ use crate::{
     config::{Layers, Target},
     exit::Exit,
     loop_test::{
-        boundary::{self, Study},
-        hazards::Rig,
+        boundary::{self, HazardStudy},
+        hazards::HazardSimulator,
         in_the_loop, mutants, settings, validation,
     },
     report,
@@ -69,7 +69,8 @@ pub struct Common {
 
 impl Common {
     fn layers(&self, options: &Options, base: Layers) -> Result<Layers> {
-        let scenarios = settings::scenarios(base, options.scenario.as_deref())?;
+        let scenarios =
+            settings::scenarios(base, options.spec.as_deref(), options.scenario.as_deref())?;
         let layers = options.layers_over(&scenarios, Some(""))?;
         settings::check(layers.session())?;
         Ok(layers)
@@ -105,12 +106,19 @@ impl Loop {
 fn dcca(compare: bool, common: &Common) -> Result<Exit> {
     let (started, (layers, _)) = (Instant::now(), common.simulated(Variant::Paper)?);
     let (session, model) = (layers.session(), run::model(layers.session())?);
-    let (rig, setups, folder) =
-        (Rig::new(session, &model)?, in_the_loop::setups(&layers)?, common.claim(&layers)?);
-    let studies = Study::of_each_hazard(&rig, compare)?;
-    let orders =
-        if compare { boundary::orders(&studies[0], &rig, &setups, &model)? } else { Vec::new() };
-    report::loops::hazards(session, &studies, &rig, &orders).write(&folder, started.elapsed())?;
+    let (simulator, setups, folder) = (
+        HazardSimulator::new(session, &model)?,
+        in_the_loop::setups(&layers)?,
+        common.claim(&layers)?,
+    );
+    let studies = HazardStudy::of_each_hazard(&simulator, compare)?;
+    let orders = if compare {
+        boundary::orders(&studies[0], &simulator, &setups, &model)?
+    } else {
+        Vec::new()
+    };
+    report::loops::hazards(session, &studies, &simulator, &orders)
+        .write(&folder, started.elapsed())?;
     Ok(Exit::Success)
 }
 

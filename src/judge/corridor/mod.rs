@@ -15,7 +15,7 @@ pub use self::{
     pace::Pace,
     property::{Manner, Margin, Property},
     settings::{Corridor, Properties},
-    view::{Seen, View},
+    view::{ObservedModel, ObservedPart},
 };
 use std::rc::Rc;
 
@@ -39,8 +39,8 @@ pub struct Warden {
     corridor: Corridor,
     /// Of the sensors, and of the hub.
     configured_rates: [f64; 2],
-    pub view: View,
-    watches: Vec<Watch>,
+    pub view: ObservedModel,
+    histories: Vec<PartHistory>,
     signals: Signals,
     properties: Vec<PropertyJudge>,
     /// After the latest stage, if the loop shows its models.
@@ -52,7 +52,7 @@ pub struct Warden {
 }
 
 #[derive(Clone, Default)]
-struct Watch {
+struct PartHistory {
     pace: Pace,
     idle_rounds: u32,
     /// The injected ones that are active.
@@ -62,7 +62,7 @@ struct Watch {
     held_up: bool,
 }
 
-impl Watch {
+impl PartHistory {
     /// Whether an injected fault is active, or ended less than `aftermath` ago.
     fn is_in_doubt(&self, now: Time, aftermath: Time) -> bool {
         self.faults.any() || self.last_fault_ended.is_some_and(|end| now < end + aftermath)
@@ -85,8 +85,8 @@ impl Warden {
         Self {
             corridor,
             configured_rates,
-            view: View::new(vitals, &corridor),
-            watches: vec![Watch::default(); vitals.len() + 1],
+            view: ObservedModel::new(vitals, &corridor),
+            histories: vec![PartHistory::default(); vitals.len() + 1],
             signals: Signals::new(vitals.len(), silence, corridor.dead_band, profiles),
             properties: properties
                 .iter()
@@ -127,10 +127,10 @@ impl Warden {
         match *observation {
             Observation::Switch { component, on, rate } => self.switch(component, on, rate, book),
             Observation::Fault { component, fault, active } => {
-                let watch = &mut self.watches[self.view.position(component)];
-                watch.faults.set(fault, active);
-                watch.last_fault_ended = watch.last_fault_ended.max((!active).then_some(now));
-                watch.held_up |= watch.is_hindered();
+                let history = &mut self.histories[self.view.position(component)];
+                history.faults.set(fault, active);
+                history.last_fault_ended = history.last_fault_ended.max((!active).then_some(now));
+                history.held_up |= history.is_hindered();
             }
             Observation::Loop(ref event) => match **event {
                 LoopEvent::Command { component, rate } => self.command(component, rate, book),
@@ -140,12 +140,12 @@ impl Warden {
                     self.model = Some(model.clone());
                 }
                 LoopEvent::Cycle { component, .. } => {
-                    let watch = &mut self.watches[self.view.position(component)];
+                    let history = &mut self.histories[self.view.position(component)];
                     // No round may have passed since the fault began, if all else was off.
-                    if watch.held_up {
-                        watch.pace.excuse(now);
+                    if history.held_up {
+                        history.pace.excuse(now);
                     }
-                    watch.held_up = watch.is_hindered();
+                    history.held_up = history.is_hindered();
                 }
             },
             _ => {}
@@ -166,7 +166,7 @@ impl Warden {
                 || format!("says that it starts at {rate} Hz, where {due} Hz is configured");
             blame(book, Check::StartRate, self.view.part(component), example);
         }
-        let pace = &mut self.watches[self.view.position(component)].pace;
+        let pace = &mut self.histories[self.view.position(component)].pace;
         pace.excuse(book.now);
         pace.set(rate);
     }
@@ -205,12 +205,12 @@ impl Warden {
 
     fn command(&mut self, component: Component, rate: f64, book: &mut Book) {
         let (at, now) = (self.view.position(component), book.now);
-        (self.acted, self.watches[at].idle_rounds) = (true, 0);
+        (self.acted, self.histories[at].idle_rounds) = (true, 0);
         // Until now it may have had another rate than it said, which is a finding of its own.
         if self.view.parts[at].commanded.is_none() {
-            self.watches[at].pace.excuse(now);
+            self.histories[at].pace.excuse(now);
         }
-        self.watches[at].pace.set(rate);
+        self.histories[at].pace.set(rate);
         let (part, Corridor { gain, dead_band, .. }) = (&self.view.parts[at], self.corridor);
         let limits = self.corridor.rates(component);
         if !limits.contains(rate) {
@@ -238,7 +238,7 @@ impl Warden {
     }
 
     fn round(&mut self, setup: Setup, book: &mut Book) {
-        for at in 0..self.watches.len() {
+        for at in 0..self.histories.len() {
             self.check_part(at, book);
         }
         if self.model.is_none() {
@@ -252,7 +252,7 @@ impl Warden {
         for judge in &mut self.properties {
             let aftermath = judge.aftermath();
             let in_doubt =
-                |at: usize| aftermath.is_some_and(|it| self.watches[at].is_in_doubt(now, it));
+                |at: usize| aftermath.is_some_and(|it| self.histories[at].is_in_doubt(now, it));
             let samples =
                 self.signals.samples(judge.property.signal, (&self.view, setup, now), in_doubt);
             let of_sensors = samples.len() > 1;
@@ -276,18 +276,19 @@ impl Warden {
                 room && most < target * (1.0 - dead_band) - ROUNDING
             },
         );
-        let watch = &mut self.watches[at];
-        watch.idle_rounds = lagging.map_or(0, |_| watch.idle_rounds + 1);
-        if let Some(((_, target), (_, most))) = lagging.filter(|_| watch.idle_rounds > IDLE_ROUNDS)
+        let history = &mut self.histories[at];
+        history.idle_rounds = lagging.map_or(0, |_| history.idle_rounds + 1);
+        if let Some(((_, target), (_, most))) =
+            lagging.filter(|_| history.idle_rounds > IDLE_ROUNDS)
         {
             blame(book, Check::Idle, part, || {
                 format!("has a reliability of {most:.2} and a target of {target}")
             });
         }
-        if watch.held_up {
-            watch.pace.excuse(now);
+        if history.held_up {
+            history.pace.excuse(now);
         }
-        if let Some(Err(mismatch)) = watch.pace.check(part, &self.view, now) {
+        if let Some(Err(mismatch)) = history.pace.check(part, &self.view, now) {
             let check = if part.commanded.is_some() { Check::Unapplied } else { Check::StartRate };
             blame(book, check, part, || mismatch.to_string());
         }
@@ -315,7 +316,7 @@ impl Warden {
     }
 }
 
-fn blame(book: &mut Book, check: Check, part: &Seen, example: impl FnOnce() -> String) {
+fn blame(book: &mut Book, check: Check, part: &ObservedPart, example: impl FnOnce() -> String) {
     let sensors = if let Component::Sensor(it) = part.component {
         SensorSet::only(it)
     } else {

@@ -1,6 +1,6 @@
 //! Whether a component runs at the rate that it was last given.
 
-use super::view::{Seen, View};
+use super::view::{ObservedModel, ObservedPart};
 use crate::core::Time;
 
 /// The share by which a busy machine may fall behind, and the cycles that may straddle a window.
@@ -32,7 +32,12 @@ impl Pace {
     }
 
     /// Says, once in each window, whether it kept its pace.
-    pub fn check(&mut self, part: &Seen, view: &View, now: Time) -> Option<Result<(), Mismatch>> {
+    pub fn check(
+        &mut self,
+        part: &ObservedPart,
+        view: &ObservedModel,
+        now: Time,
+    ) -> Option<Result<(), Mismatch>> {
         if part.on == Some(false) || !view.has_cycles() {
             self.excuse(now);
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{
     property::Signal,
     sample::{Sample, Span},
-    view::{Seen, View},
+    view::{ObservedModel, ObservedPart},
 };
 use crate::{
     core::{Component, Observation, Profiles, Setup, Time},
@@ -29,7 +29,7 @@ impl Signals {
         Self { silence, dead_band, heard, weights, weight: None, high_risks: 0 }
     }
 
-    pub fn observe(&mut self, now: Time, observation: &Observation, view: &View) {
+    pub fn observe(&mut self, now: Time, observation: &Observation, view: &ObservedModel) {
         match *observation {
             Observation::Reading { sensor, .. }
             | Observation::Switch { component: Component::Sensor(sensor), .. } => {
@@ -51,19 +51,19 @@ impl Signals {
     pub fn samples(
         &self,
         signal: Signal,
-        (view, setup, now): (&View, Setup, Time),
+        (view, setup, now): (&ObservedModel, Setup, Time),
         in_doubt: impl Fn(usize) -> bool,
     ) -> Vec<Option<Sample>> {
         let (hub, complete) = (view.parts.len() - 1, view.is_complete(now, Time::ZERO));
         let is_on = |at: usize| view.parts[at].on != Some(false);
-        let each = |parts: Range<usize>, value: &dyn Fn(&Seen) -> Option<f64>| {
+        let each = |parts: Range<usize>, value: &dyn Fn(&ObservedPart) -> Option<f64>| {
             let sample = |at| {
                 let value = value(&view.parts[at]).filter(|_| is_on(at))?;
                 Some(if in_doubt(at) { Span::ANY.into() } else { value.into() })
             };
             parts.map(sample).collect()
         };
-        let product = |factor: &dyn Fn(&Seen) -> f64| {
+        let product = |factor: &dyn Fn(&ObservedPart) -> f64| {
             let span =
                 |at| if in_doubt(at) { Span::ANY_SHARE } else { factor(&view.parts[at]).into() };
             vec![complete.then(|| Sample((0..=hub).map(span).collect()))]
@@ -71,7 +71,7 @@ impl Signals {
         let count = |counts: &dyn Fn(usize) -> bool| {
             (0..hub).filter(|&at| view.parts[at].enabled && counts(at)).count() as f64
         };
-        let reliability = |part: &Seen| view.reliability(part, now).filter(|_| complete);
+        let reliability = |part: &ObservedPart| view.reliability(part, now).filter(|_| complete);
         let present = |at: usize| is_on(at) && now < self.heard[at] + self.silence;
         match signal {
             Signal::Reliability => product(&|part| view.factor(part, now)),
@@ -96,7 +96,7 @@ impl Signals {
         }
     }
 
-    fn attained(&self, part: &Seen, measured: f64) -> f64 {
+    fn attained(&self, part: &ObservedPart, measured: f64) -> f64 {
         let highest = (measured / (1.0 - self.dead_band)).min(1.0);
         match part.target {
             Some(target) if (measured..=highest).contains(&target) => target,

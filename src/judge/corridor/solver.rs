@@ -1,10 +1,10 @@
 //! Searches for a configuration inside the corridor. It shares nothing with any planner.
 
-use super::{Corridor, view::View};
+use super::{Corridor, view::ObservedModel};
 use crate::core::{Component, Time};
 
 /// A target for each part that works, or none if no valid configuration is left.
-pub fn solve(corridor: &Corridor, view: &View, now: Time) -> Option<Vec<f64>> {
+pub fn solve(corridor: &Corridor, view: &ObservedModel, now: Time) -> Option<Vec<f64>> {
     let (mut ceilings, mut unwatched) = (Vec::new(), 0);
     for part in view.parts.iter().filter(|part| part.enabled) {
         let (good, bad) = part.count(now - view.window, now);

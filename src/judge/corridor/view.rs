@@ -11,9 +11,9 @@ use crate::{
 /// The enactor reads events and plans after its next pass.
 const UPTAKE: Time = Time::from_millis(1100);
 
-pub struct View {
+pub struct ObservedModel {
     /// The sensors in their order, then the hub.
-    pub parts: Vec<Seen>,
+    pub parts: Vec<ObservedPart>,
     pub window: Time,
     /// By how much the loop may act on older news than the tester has.
     pub lag: Time,
@@ -21,7 +21,7 @@ pub struct View {
     pub planned: Option<Time>,
 }
 
-pub struct Seen {
+pub struct ObservedPart {
     pub component: Component,
     pub name: String,
     pub enabled: bool,
@@ -37,11 +37,11 @@ pub struct Seen {
     successes: u64,
 }
 
-impl View {
+impl ObservedModel {
     pub fn new(vitals: &Vitals, corridor: &Corridor) -> Self {
         let named = vitals.iter().map(|(name, vital)| (name.as_str(), vital.enabled));
         let parts = named.chain([("the hub", true)]).zip(Component::all(vitals.len()));
-        let parts = parts.map(|((name, enabled), component)| Seen {
+        let parts = parts.map(|((name, enabled), component)| ObservedPart {
             component,
             name: name.into(),
             enabled,
@@ -67,7 +67,7 @@ impl View {
         component.position(self.parts.len() - 1)
     }
 
-    pub fn part(&self, component: Component) -> &Seen {
+    pub fn part(&self, component: Component) -> &ObservedPart {
         &self.parts[self.position(component)]
     }
 
@@ -84,7 +84,7 @@ impl View {
     }
 
     /// The rate and the target that the loop has for a part, if there is no doubt about them.
-    pub fn aim(&self, part: &Seen, now: Time) -> Option<(f64, f64)> {
+    pub fn aim(&self, part: &ObservedPart, now: Time) -> Option<(f64, f64)> {
         part.rate.zip(part.target).filter(|_| self.knows_of(part.switched.max(self.planned), now))
     }
 
@@ -143,7 +143,7 @@ impl View {
 
     /// The least and the most that the loop can have found a part's reliability to be, if it
     /// looked within the lag and heard of one cycle that the tester has not.
-    pub fn bounds(&self, part: &Seen, now: Time, lag: Time) -> (f64, f64) {
+    pub fn bounds(&self, part: &ObservedPart, now: Time, lag: Time) -> (f64, f64) {
         if !self.is_complete(now, lag) {
             return (0.0, 1.0);
         }
@@ -165,18 +165,18 @@ impl View {
     }
 
     /// The share of a part's recent cycles that succeeded, if it had any.
-    pub fn reliability(&self, part: &Seen, now: Time) -> Option<f64> {
+    pub fn reliability(&self, part: &ObservedPart, now: Time) -> Option<f64> {
         let (good, bad) = part.count(now - self.window, now);
         (good + bad > 0.0).then(|| good / (good + bad))
     }
 
     /// What a part contributes to the system's reliability now.
-    pub fn factor(&self, part: &Seen, now: Time) -> f64 {
+    pub fn factor(&self, part: &ObservedPart, now: Time) -> f64 {
         part.factor(part.on.or(Some(true)), self.reliability(part, now))
     }
 }
 
-impl Seen {
+impl ObservedPart {
     /// What it contributes to the system's reliability.
     pub fn factor(&self, on: Option<bool>, reliability: Option<f64>) -> f64 {
         on.map_or(0.0, |on| if on { reliability.unwrap_or(1.0) } else { self.while_off() })

@@ -83,7 +83,7 @@ pub fn write_comparison(folder: &Folder, sides: [&Side; 2]) -> Result<()> {
             "The {what} part first at {}, and are apart {share:.1} % of the time",
             clock(first)
         ),
-        None => format!("The {what} never part"),
+        None => format!("The {what} never part for a whole window of {window} s"),
     };
 
     let names = [format!("A: {}", sides[0].target), format!("B: {}", sides[1].target)];

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::{
     core::Scheduled,
-    loop_test::{boundary::Study, hazards::Rig},
+    loop_test::{boundary::HazardStudy, hazards::HazardSimulator},
     report::Grid,
     text,
 };
@@ -18,9 +18,10 @@ pub struct FaultTree {
 }
 
 impl FaultTree {
-    pub fn new(study: &Study, rig: &Rig) -> Self {
+    pub fn new(study: &HazardStudy, simulator: &HazardSimulator) -> Self {
         let name = |it: &Scheduled| it.sensor.clone().unwrap_or("the hub".into());
-        let cut_sets = study.analysis.cut_sets.iter().map(|&set| rig.chosen(set).collect_vec());
+        let cut_sets =
+            study.analysis.cut_sets.iter().map(|&set| simulator.chosen(set).collect_vec());
         let mut groups = indexmap::IndexMap::<Vec<String>, Vec<Vec<String>>>::new();
         for faults in cut_sets {
             groups

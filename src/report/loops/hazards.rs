@@ -11,8 +11,8 @@ use crate::{
     core::Scheduled,
     judge::checks::Check,
     loop_test::{
-        boundary::{MOST_TESTS, Study},
-        hazards::Rig,
+        boundary::{HazardStudy, MOST_TESTS},
+        hazards::HazardSimulator,
     },
     report::{Grid, Overview, junit::Line},
     text::count,
@@ -20,16 +20,17 @@ use crate::{
 
 pub fn hazards(
     session: &Session,
-    studies: &[Study],
-    rig: &Rig,
+    studies: &[HazardStudy],
+    simulator: &HazardSimulator,
     orders: &[(&str, BTreeMap<Check, usize>)],
 ) -> Overview {
-    let trees = studies.iter().map(|study| FaultTree::new(study, rig)).collect_vec();
+    let trees = studies.iter().map(|study| FaultTree::new(study, simulator)).collect_vec();
     let comparisons = [simulations(studies), tests_until_shown(orders)];
     let grids = trees.iter().map(FaultTree::grid).chain(comparisons).collect();
-    let hazards = studies.iter().map(|Study { hazard, analysis, others }| {
+    let hazards = studies.iter().map(|HazardStudy { hazard, analysis, others }| {
         let name = |it: &Scheduled| json!({ "fault": it.fault, "sensor": it.sensor });
-        let cut_sets = analysis.cut_sets.iter().map(|&set| rig.chosen(set).map(name).collect_vec());
+        let cut_sets =
+            analysis.cut_sets.iter().map(|&set| simulator.chosen(set).map(name).collect_vec());
         json!({
             "hazard": hazard,
             "cut_sets": cut_sets.collect_vec(),
@@ -40,7 +41,7 @@ pub fn hazards(
     let cases = studies.iter().map(|it| {
         Line::passed(&it.hazard.to_string(), format!("{} cut sets", it.analysis.cut_sets.len()))
     });
-    let (faults, target) = (rig.faults.len(), session.target);
+    let (faults, target) = (simulator.faults.len(), session.target);
     Overview {
         command: "loop dcca",
         headline: format!("The minimal sets of {faults} faults that are hazardous in {target}"),
@@ -57,8 +58,8 @@ pub fn hazards(
     }
 }
 
-fn simulations(studies: &[Study]) -> Grid {
-    let rows = studies.iter().filter_map(|Study { hazard, analysis, others }| {
+fn simulations(studies: &[HazardStudy]) -> Grid {
+    let rows = studies.iter().filter_map(|HazardStudy { hazard, analysis, others }| {
         let others = others.as_ref()?;
         Some(vec![
             hazard.to_string(),

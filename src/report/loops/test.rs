@@ -18,7 +18,7 @@ const NOT_RUN: &str = "no test of this run could have shown it";
 pub fn test(tested: &Tested) -> Overview {
     let Tested { prepared, studies, campaigns, findings } = tested;
     let (session, margins) = (prepared.session(), tested.margins());
-    let hazards = super::hazards(session, studies, &prepared.rig, &[]);
+    let hazards = super::hazards(session, studies, &prepared.simulator, &[]);
     let ((verdict, headline), (cases, passed)) = (tested.verdict(), tested.totals());
     let mut grids = vec![differences(&prepared.one_way), ways(tested), checks(tested)];
     grids.extend([properties(&margins)].into_iter().chain(hazards.grids));

@@ -33,6 +33,7 @@ pub fn render(template: &str, context: serde_json::Value) -> Result<String> {
     }
     templates.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     templates.add_filter("thousands", text::count);
+    templates.add_filter("counted", text::counted);
     templates.add_filter("clock", clock);
     templates.add_filter("fixed", |number: f64, decimals: usize| format!("{number:.decimals$}"));
     for (name, source) in [

@@ -298,7 +298,7 @@ function show(centre, span) {
 
 const span = () => timeline.to - timeline.from;
 const isInView = () => chosen !== null && timeline.from <= chosen && chosen <= timeline.to;
-const focus = () => (isInView() ? (chosen ?? 0) : (timeline.from + timeline.to) / 2);
+const pivot = () => (isInView() ? (chosen ?? 0) : (timeline.from + timeline.to) / 2);
 
 /** @param {number} moment */
 function choose(moment) {
@@ -314,11 +314,12 @@ function showScene(scene) {
   choose(scene.seconds);
 }
 
-/** @type {(index: number) => boolean} */
-const hasFailed = (index) => whole.bins[index]?.n[FAILED] > 0;
-/** Each finding, and where each run of failed cases begins. */
+/** @type {(bin: Bin) => boolean} */
+const hasFailed = (bin) => bin.n[FAILED] > 0;
+/** Each finding, and each failed case after three seconds without one. */
 const failures = [...whole.bins.keys()]
-  .filter((index) => hasFailed(index) && !hasFailed(index - 1) && about.scenes.every((it) => indexOf(whole, it.seconds) !== index))
+  .filter((index) => hasFailed(whole.bins[index]) && about.scenes.every((it) => indexOf(whole, it.seconds) !== index))
+  .filter((index) => !whole.bins.slice(Math.max(0, index - Math.ceil(3 / whole.width)), index).some(hasFailed))
   .map((index) => Math.min(end, startOf(whole, index + 0.5)))
   .concat(about.scenes.map((scene) => scene.seconds))
   .sort((a, b) => a - b);
@@ -331,11 +332,11 @@ function showNextFailure() {
 }
 
 /** @param {number} steps */
-const step = (steps) => choose(focus() + steps * Math.max(timeline.strip.width, span() / 200));
+const step = (steps) => choose(pivot() + steps * Math.max(timeline.strip.width, span() / 200));
 /** @type {Record<string, () => void>} By the id of a button, or by a key. */
 const actions = {
-  "zoom-in": () => show(focus(), span() / 2),
-  "zoom-out": () => show(focus(), span() * 2),
+  "zoom-in": () => show(pivot(), span() / 2),
+  "zoom-out": () => show(pivot(), span() * 2),
   earlier: () => show(timeline.from, span()),
   later: () => show(timeline.to, span()),
   back: () => step(-1),

@@ -101,14 +101,18 @@ fn scene(finding: &Finding, Results { session, summary, timeline, .. }: &Results
     let is_its = |bed: &String| finding.example.starts_with(&format!("in {bed}, "));
     let bed = session.link.namespace.iter().position(is_its).unwrap_or(0);
     let requirement = finding.cause.requirement.map(|it| &spec.requirements[it]);
-    let mut vitals =
-        finding.sensors.iter().filter_map(|it| spec.vitals.get_index_of(it)).collect_vec();
-    if vitals.is_empty() {
-        vitals.extend(requirement.into_iter().flat_map(|it| spec.vitals_of(it.variables())));
-    }
-    if vitals.is_empty() {
-        vitals.extend(spec.vitals.values().positions(|it| it.enabled));
-    }
+    let all = || spec.vitals.iter().enumerate().filter(|(_, (_, it))| it.enabled);
+    let named = |is_named: &dyn Fn(&String) -> bool| {
+        all().filter(|(_, (name, _))| is_named(name)).map(|(at, _)| at).collect_vec()
+    };
+    // A finding's sensors are those of all its episodes, and its example is of the first.
+    let choices = [
+        named(&|name| finding.example.contains(name)),
+        named(&|name| finding.sensors.contains(name)),
+        requirement.into_iter().flat_map(|it| spec.vitals_of(it.variables())).collect(),
+        named(&|_| true),
+    ];
+    let vitals = choices.into_iter().find(|it| !it.is_empty()).unwrap_or_default();
     let vitals = vitals.iter().take(MOST_VITALS_IN_A_SCENE).map(|it| bed * spec.vitals.len() + it);
     let outputs = requirement.filter(|_| !spec.is_sa_bsn()).map_or(&[0][..], |it| &it.outputs);
     json!({

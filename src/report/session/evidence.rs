@@ -89,7 +89,9 @@ pub fn edges(Results { session, summary, stimuli, timeline, .. }: &Results) -> G
     let vitals = session.spec.vitals.iter().zip(&stimuli.vitals).enumerate();
     let rows = vitals.filter(|(_, ((_, sensor), _))| sensor.enabled).map(
         |(at, ((name, sensor), readings))| {
-            let sent = readings.extent().map(|ends| ends.map(spell).iter().dedup().join(" to "));
+            let sent = readings
+                .extent()
+                .map(|ends| ends.map(|it| rounded(it, sensor)).iter().dedup().join(" to "));
             let lanes = (0..session.beds()).map(|bed| bed * stimuli.vitals.len() + at);
             let silences = lanes
                 .filter_map(|it| timeline.longest_silence(Some(it), summary.simulated_seconds));
@@ -117,9 +119,14 @@ pub fn edges(Results { session, summary, stimuli, timeline, .. }: &Results) -> G
     )
 }
 
+/// To one decimal more than the vital's step has.
+fn rounded(value: f64, sensor: &Sensor) -> String {
+    let scale = 10f64.powf((1.0 - sensor.step.log10()).clamp(0.0, 9.0).floor());
+    spell((value * scale).round() / scale)
+}
+
 fn describe_approach(Approach { edge, nearest }: &Approach, sensor: &Sensor) -> String {
-    let decimals = (1.0 - sensor.step.log10()).clamp(0.0, 9.0) as i32;
-    let spell = |it: f64| spell((it * 10f64.powi(decimals)).round() / 10f64.powi(decimals));
+    let spell = |value| rounded(value, sensor);
     match *nearest {
         [Some(below), Some(above)] => {
             format!("at {} (nearest {} and {})", spell(*edge), spell(below), spell(above))

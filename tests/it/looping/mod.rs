@@ -74,6 +74,20 @@ fn the_correct_loop_passes_however_it_is_set_up() {
 }
 
 #[test]
+fn a_scenario_means_the_same_under_any_name_and_only_the_sa_bsn_has_a_loop() {
+    let desk = Desk::new();
+    desk.write("mine.yaml", std::fs::read_to_string(source("config/scenarios/s3.yaml")).unwrap());
+    let [built_in, copy] = [("s3", "a"), ("mine.yaml", "b")].map(|(scenario, out)| {
+        let options = "--target sim:fixed --seeds 1 --duration 30";
+        desk.adapta(&format!("loop test {options} --scenario {scenario} --out {out}")).exits(0);
+        desk.read(&format!("{out}/config.yaml"))
+    });
+    assert_eq!(built_in.replace("name: s3", "name: mine"), copy);
+    assert!(copy.contains("pause-periodic") && copy.contains("weigh-by-profile"));
+    desk.adapta("loop test --spec news2").exits(2).says("the spec news2 describes no loop");
+}
+
+#[test]
 fn each_kind_of_property_can_fail_and_replays() {
     let desk = Desk::new();
     desk.write(
@@ -95,15 +109,17 @@ fn each_kind_of_property_can_fail_and_replays() {
 #[test]
 fn a_finding_counts_sessions_and_a_property_has_one_margin() {
     let desk = Desk::new();
-    desk.write("strict.yaml", "loop: {properties: {dependable: {at_least: 0.99}}}");
-    let ended = desk.adapta("loop test --seeds 20 --config strict.yaml --out out").exits(1);
+    let properties = "{dependable: {at_least: 0.99}, calm: {signal: sensor-rate, at_most: 15}}";
+    desk.write("strict.yaml", format!("loop: {{properties: {properties}}}"));
+    let test = "loop test --target sim:fixed --seeds 20 --black-box --config strict.yaml --out out";
+    let ended = desk.adapta(test).exits(1);
     let summary = desk.json("out/summary.json");
     let find = |list: &str, key: &str, name: &str| {
         summary[list].as_array().unwrap().iter().find(|it| it[key] == name).unwrap().clone()
     };
-    let stalls = summary["sessions"]["grey box"]["with"]["stall"].as_u64().unwrap();
-    assert!(stalls > 1);
-    ended.says(&format!("while its sensors sent, in {stalls} of 20 sessions"));
+    let sessions = summary["sessions"]["black box"]["with"]["invariant"].as_u64().unwrap();
+    assert!((2..20).contains(&sessions), "{sessions}");
+    ended.says(&format!("must always hold is broken, in {sessions} of 20 sessions"));
     let margin = find("margins", "property", "dependable")["margin"].as_f64().unwrap();
     let example = find("findings", "check", "ensemble")["example"].to_string();
     assert!(example.contains(&format!("20 sessions misses that by {:.3}", -margin)), "{example}");
