@@ -5,6 +5,7 @@ mod child;
 mod compare;
 mod experiment;
 mod generate;
+mod init;
 mod learn;
 mod loop_test;
 mod merge;
@@ -32,6 +33,7 @@ use crate::{console, exit::Exit, text};
 #[derive(Parser)]
 #[command(name = "adapta", version, after_help = EXIT_CODES)]
 enum Command {
+    Init(init::Init),
     Run(run::Run),
     Experiment(experiment::Experiment),
     Merge(merge::Merge),
@@ -73,6 +75,7 @@ pub fn definition() -> clap::Command {
 pub fn main() -> ExitCode {
     let command = Command::parse();
     conclude(|| match command {
+        Command::Init(init) => init.execute(),
         Command::Run(run) => run.execute(),
         Command::Experiment(experiment) => experiment.execute(),
         Command::Merge(merge) => merge.execute(),

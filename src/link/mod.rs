@@ -1,6 +1,7 @@
 //! Drivers that join the core to a live BSN, or to a recorded one.
 
 pub mod claim;
+pub mod draft;
 pub mod idle;
 mod pause;
 pub mod process;

@@ -16,6 +16,7 @@ mod rcl;
 pub mod reference;
 mod serialised;
 mod service;
+pub mod survey;
 mod teardown;
 mod topics;
 
