@@ -117,7 +117,7 @@ pub fn is_alive(id: Pid) -> bool {
 
 /// Sleeps between two looks, for longer as the wait goes on.
 pub fn nap(since: Instant) {
-    thread::sleep((since.elapsed() / 8).min(Duration::from_millis(5)) + Duration::from_micros(10));
+    thread::sleep((since.elapsed() / 4).min(Duration::from_millis(5)) + Duration::from_micros(10));
 }
 
 impl Process {

@@ -11,6 +11,7 @@ mod fidelity;
 mod finding;
 mod fixture;
 mod golden;
+mod hubs;
 mod judging;
 mod launching;
 mod learning;

@@ -8,6 +8,8 @@ use std::{
     time::Duration,
 };
 
+use signal_hook::consts::{SIGINT, SIGKILL};
+
 use crate::fixture::{Desk, Ended, Running, provided, source};
 
 const NODES: [&str; 4] = ["patient", "monitor", "bsn", "oracle"];
@@ -204,7 +206,7 @@ fn a_second_session_in_the_domain_is_refused_and_ctrl_c_keeps_the_first() {
         (lab.node("bsn", "target:=sim:fixed"), lab.adapta("run --target ros2 --out first"));
     lab.desk.wait_for_a_case("first");
     lab.adapta("run --target ros2").wait().exits(3).says("its own ROS_DOMAIN_ID");
-    first.signal(libc::SIGINT);
+    first.signal(SIGINT);
     first.wait().exits(3).says("interrupted");
     assert_eq!(lab.desk.json("first/summary.json")["ptcr"], 100.0);
 }
@@ -215,7 +217,7 @@ fn a_node_that_is_killed_ends_the_session_with_the_results_so_far() {
     let [patient, monitor, bsn, oracle] =
         NODES.map(|name| lab.node(name, "target:=sim:fixed out:=out"));
     lab.desk.wait_for_a_case("out");
-    bsn.signal(libc::SIGKILL);
+    bsn.signal(SIGKILL);
     oracle.wait().exits(3).says("the bsn node vanished");
     patient.wait().exits(0);
     monitor.wait().exits(0);

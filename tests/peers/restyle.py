@@ -4,12 +4,13 @@ import importlib
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import rclpy
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock
-from rclpy.executors import MultiThreadedExecutor
+from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
@@ -61,8 +62,18 @@ class Styled(Node):
 
 
 rclpy.init()
+Hub = importlib.import_module(sys.argv[1]).Hub
+if "beds" in STYLES:
+    executor, beds = SingleThreadedExecutor(), []
+    for namespace in ["/bed1", "/bed2"]:
+        rclpy.create_node = partial(Styled, namespace=namespace)
+        beds.append(Hub())
+        executor.add_node(beds[-1].node)
+    if "shared" in STYLES:
+        beds[1].points = beds[0].points
+    executor.spin()
 rclpy.create_node = Styled
-hub = importlib.import_module(sys.argv[1]).Hub()
+hub = Hub()
 if "late" in STYLES:
     time.sleep(3)
 if "threads" in STYLES:

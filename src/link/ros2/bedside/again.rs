@@ -42,4 +42,8 @@ impl Witness for Judge {
     fn has_findings(&self) -> bool {
         !self.book.evidence.is_empty()
     }
+
+    fn knows_hub(&self) -> bool {
+        true
+    }
 }

@@ -107,6 +107,10 @@ impl Player for Beds<'_> {
         })
     }
 
+    fn check(&self) -> Result<()> {
+        self.ward.check()
+    }
+
     fn due(&self) -> Time {
         self.ward.due()
     }

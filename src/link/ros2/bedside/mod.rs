@@ -54,6 +54,11 @@ pub trait Witness: Observer {
     }
 
     fn has_findings(&self) -> bool;
+
+    /// Whether an earlier session has shown that this hub follows the clock.
+    fn knows_hub(&self) -> bool {
+        false
+    }
 }
 
 impl Witness for Recorder {
@@ -220,6 +225,7 @@ impl Tester<'_> {
         self.watched = Instant::now();
         self.bsn.check()?;
         self.wiring.check()?;
+        self.player.check()?;
         self.witness.flush()
     }
 

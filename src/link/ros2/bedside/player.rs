@@ -32,6 +32,11 @@ pub trait Player {
     /// Takes the types that they turned out to have, and fails if a field does not fit.
     fn bind(&mut self, inputs: &[&Schema], outputs: &[&Schema]) -> Result<()>;
 
+    /// Fails if a part of the tester has.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// When it next acts.
     fn due(&self) -> Time;
 

@@ -197,7 +197,8 @@ impl Driver<'_, '_> {
             self.tester.reached = now;
         }
         self.tester.check()?;
-        if self.tester.witness.has_findings() { self.check_stands_still() } else { Ok(()) }
+        let is_suspect = self.tester.witness.has_findings() && !self.tester.witness.knows_hub();
+        if is_suspect { self.check_stands_still() } else { Ok(()) }
     }
 
     fn step(&mut self, time: Time) -> Result<()> {
