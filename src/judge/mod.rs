@@ -16,7 +16,7 @@ use serde::Deserialize;
 
 use self::{
     checks::{Book, Check, Inspector, Need, Translator},
-    corridor::Warden,
+    corridor::LoopJudge,
     disturbance::Disturbance,
     lagging::Lagging,
     learned::{Appraisal, Predictor},
@@ -104,7 +104,7 @@ pub struct Judge {
     /// Whether the cases of a spec are kept for someone to take.
     pub keeps_cases: bool,
     pub inspector: Option<Box<Inspector>>,
-    pub warden: Option<Box<Warden>>,
+    pub loop_judge: Option<Box<LoopJudge>>,
     pub predictor: Option<Box<Predictor>>,
     /// Whether a single session stands for all seeds.
     pub is_ensemble: bool,
@@ -138,7 +138,7 @@ impl Judge {
             translator: None,
             keeps_cases: false,
             inspector: inspector.map(Box::new),
-            warden: None,
+            loop_judge: None,
             predictor: None,
             is_ensemble: false,
             ran_one_way: false,
@@ -190,7 +190,7 @@ impl Judge {
             }
             _ if need == Need::OneWayTests => self.ran_one_way,
             _ if matches!(need, Need::LoopMessages | Need::Models) => {
-                self.warden.as_ref().is_some_and(|it| it.has(need))
+                self.loop_judge.as_ref().is_some_and(|it| it.has(need))
             }
             Some(inspector) => inspector.has(need),
             None => self.tally.outcomes > 0,
@@ -241,8 +241,8 @@ impl Judge {
         if let Some(inspector) = &mut self.inspector {
             inspector.observe(observation, &mut self.book);
         }
-        if let Some(warden) = &mut self.warden {
-            warden.observe(observation, self.rubric.setup, &mut self.book);
+        if let Some(loop_judge) = &mut self.loop_judge {
+            loop_judge.observe(observation, self.rubric.setup, &mut self.book);
         }
         if let Some(predictor) = &mut self.predictor {
             predictor.observe(now, observation);
@@ -375,8 +375,8 @@ impl Judge {
     }
 
     pub fn close_loop(&mut self) {
-        if let Some(warden) = self.warden.as_ref().filter(|_| self.is_ensemble) {
-            warden.close(&mut self.book);
+        if let Some(loop_judge) = &self.loop_judge {
+            loop_judge.close(self.is_ensemble, &mut self.book);
         }
     }
 

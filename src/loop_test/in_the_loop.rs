@@ -136,7 +136,8 @@ impl Trial<'_> {
             let evidence = judge.book.evidence[&it.cause].clone();
             (it, evidence)
         });
-        let margins: Vec<_> = judge.warden.iter().flat_map(|warden| warden.margins()).collect();
+        let margins: Vec<_> =
+            judge.loop_judge.iter().flat_map(|loop_judge| loop_judge.margins()).collect();
         let not_run = finding::not_run(&session, &judge);
         let exercised = |check| {
             !Property::CHECKS.contains(&check)

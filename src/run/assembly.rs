@@ -11,7 +11,7 @@ use crate::{
     judge::{
         Judge,
         checks::{Check, Inspector, Tolerances, Translator},
-        corridor::Warden,
+        corridor::LoopJudge,
         requirements::Requirements,
     },
     records::{self, Model, Records},
@@ -158,12 +158,12 @@ pub fn judge(session: &Session, settle: Time) -> Judge {
         );
     }
     judge.is_ensemble = session.finding.as_ref().is_some_and(|it| it.is_check(Check::Ensemble));
-    judge.warden = session.mape.watch.map(|_| {
+    judge.loop_judge = session.mape.watch.map(|_| {
         let (rules, rates) = (
             (session.mape.corridor, &session.mape.properties),
             [session.bsn.sensor_rate, session.bsn.hub_rate],
         );
-        Box::new(Warden::new(
+        Box::new(LoopJudge::new(
             rules,
             rates,
             session.test.silence,

@@ -115,7 +115,7 @@ impl Summary {
             interrupted: ending.interrupted,
             lost_messages: ending.lost_messages,
             alarms: judge.alarms(),
-            margins: judge.warden.iter().flat_map(|warden| warden.margins()).collect(),
+            margins: judge.loop_judge.iter().flat_map(|loop_judge| loop_judge.margins()).collect(),
             learned: judge.appraisal().cloned(),
             findings,
             checks: session.catalogue().collect(),

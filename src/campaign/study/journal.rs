@@ -44,8 +44,12 @@ impl Design {
 impl PartialEq for Design {
     fn eq(&self, other: &Self) -> bool {
         let frame = |it: &Self| (it.runs, it.model, it.shard, it.scenarios.len());
-        let whole =
-            |yaml| Layers::default().yaml(yaml).map(|it| format!("{:?}", it.session())).ok();
+        let whole = |yaml| {
+            let mut session = Layers::default().yaml(yaml).ok()?.session().clone();
+            // Their defaults have changed, and they decide nothing where the loop is not watched.
+            session.mape.properties.retain(|_, _| session.mape.watch.is_some());
+            Some(format!("{session:?}"))
+        };
         let same = |(a, b)| a == b || whole(a).zip(whole(b)).is_some_and(|(a, b)| a == b);
         let pairs = self.scenarios.iter().zip(&other.scenarios);
         frame(self) == frame(other) && pairs.map(|(a, b)| (a.as_str(), b.as_str())).all(same)

@@ -35,7 +35,7 @@ const IDLE_ROUNDS: u32 = 5;
 /// Planning takes longer than the other stages, so a plan may rest on this many lags' older news.
 pub const PLANNING_LAGS: u64 = 4;
 
-pub struct Warden {
+pub struct LoopJudge {
     corridor: Corridor,
     /// Of the sensors, and of the hub.
     configured_rates: [f64; 2],
@@ -73,7 +73,7 @@ impl PartHistory {
     }
 }
 
-impl Warden {
+impl LoopJudge {
     pub fn new(
         (corridor, properties): (Corridor, &Properties),
         configured_rates: [f64; 2],
@@ -111,9 +111,9 @@ impl Warden {
     }
 
     /// Judges the session's means. A reproducer `stands_for_all` the seeds that it was chosen from.
-    pub fn close(&self, book: &mut Book) {
+    pub fn close(&self, stands_for_all: bool, book: &mut Book) {
         for judge @ PropertyJudge { name, property, .. } in &self.properties {
-            if let Some(mean) = judge.failing_mean(true) {
+            if let Some(mean) = judge.failing_mean(stands_for_all) {
                 book.flag_loop(property.check(), || {
                     format!("`{name}` requires that {property}, and the mean is {mean:.3}")
                 });

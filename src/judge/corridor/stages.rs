@@ -1,12 +1,12 @@
 //! The grey box: each stage's model against the one that it was given, so that the blame is its own.
 
-use super::{Warden, blame, settings::ROUNDING, solver};
+use super::{LoopJudge, blame, settings::ROUNDING, solver};
 use crate::{
     core::{RuntimeModel, Step},
     judge::checks::{Book, Check},
 };
 
-impl Warden {
+impl LoopJudge {
     pub(super) fn inspect(&self, step: Step, model: &RuntimeModel, book: &mut Book) {
         match (step, &self.model) {
             (Step::Monitor, _) => self.inspect_monitor(model, book),

@@ -1,5 +1,7 @@
 //! The tests of a BSN's own adaptation loop.
 
+mod corridor;
+
 use adapta::loop_test::dcca::{Analysis, Set};
 use proptest::prelude::*;
 use serde_json::Value;
@@ -104,6 +106,24 @@ fn each_kind_of_property_can_fail_and_replays() {
         ["invariant", "recovery", "oscillation", "ensemble"]
     );
     desk.adapta("replay out/findings").exits(1).says("4 are still there");
+}
+
+#[test]
+fn a_sensor_that_keeps_failing_is_found_whatever_is_injected_into_another() {
+    let desk = Desk::new();
+    let failing = "[{fault: call-fails, sensor: heart-rate}]";
+    let other = "faults: [{fault: stuck, sensor: glucose}]";
+    desk.write("untold.yaml", format!("{{{other}, bsn: {{mutations: {failing}}}}}"));
+    desk.write("injected.yaml", format!("faults: {failing}"));
+    let run = "run --scenario loop --target sim:fixed --config";
+    desk.adapta(&format!("{run} injected.yaml")).exits(0);
+    desk.adapta(&format!("{run} untold.yaml --record --out run")).exits(1);
+    // One session is all that a live BSN or a recording has.
+    desk.adapta("check run/recording.mcap --scenario loop --out check").exits(1);
+    for out in ["run", "check"] {
+        let summary = desk.json(&format!("{out}/summary.json"));
+        assert!(checks(&summary).ends_with(&["recovery", "ensemble"]), "{:?}", checks(&summary));
+    }
 }
 
 #[test]
