@@ -1,8 +1,8 @@
 # An alarm that rises and falls after delays. A silent sensor's last value stands.
 format: 1
 vitals:
-  pulse: { unit: bpm, range: [20, 250], patient: heart-rate, topic: vitals/pulse }
-  spo2: { unit: "%", range: [50, 100], patient: oxygen, topic: vitals/spo2 }
+  pulse: { unit: bpm, range: [0, 300], patient: heart-rate, topic: vitals/pulse }
+  spo2: { unit: "%", range: [0, 100], patient: oxygen, topic: vitals/spo2 }
 outputs:
   alarm: { topic: alarms/physiological }
 define:

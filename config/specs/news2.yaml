@@ -2,19 +2,19 @@
 format: 1
 vitals:
   resp_rate:
-    { unit: /min, range: [2, 60], patient: respiration, topic: vitals/resp_rate, lasts: 10s,
+    { unit: /min, range: [0, 60], patient: respiration, topic: vitals/resp_rate, lasts: 10s,
       bands: { up to 8: 3, 9-11: 1, 12-20: 0, 21-24: 2, from 25: 3 } }
   spo2:
-    { unit: "%", range: [50, 100], patient: oxygen, topic: vitals/spo2, lasts: 10s,
+    { unit: "%", range: [0, 100], patient: oxygen, topic: vitals/spo2, lasts: 10s,
       bands: { up to 91: 3, 92-93: 2, 94-95: 1, from 96: 0 } }
   systolic:
-    { unit: mmHg, range: [40, 280], topic: vitals/nibp_systolic, lasts: 10s,
+    { unit: mmHg, range: [0, 300], topic: vitals/nibp_systolic, lasts: 10s,
       bands: { up to 90: 3, 91-100: 2, 101-110: 1, 111-219: 0, from 220: 3 } }
   pulse:
-    { unit: bpm, range: [20, 250], patient: heart-rate, topic: vitals/pulse, lasts: 10s,
+    { unit: bpm, range: [0, 300], patient: heart-rate, topic: vitals/pulse, lasts: 10s,
       bands: { up to 40: 3, 41-50: 1, 51-90: 0, 91-110: 1, 111-130: 2, from 131: 3 } }
   temperature:
-    { unit: °C, step: 0.1, range: [30, 43], topic: vitals/temperature, lasts: 10s,
+    { unit: °C, step: 0.1, range: [25, 45], topic: vitals/temperature, lasts: 10s,
       bands: { up to 35.0: 3, 35.1-36.0: 1, 36.1-38.0: 0, 38.1-39.0: 1, from 39.1: 2 } }
 outputs:
   score: { topic: news2/score }

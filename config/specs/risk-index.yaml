@@ -1,11 +1,11 @@
 # One message with five vitals in, and one number out. A NaN is an absent vital.
 format: 1
 vitals:
-  pulse: { unit: bpm, range: [20, 250], patient: heart-rate, topic: vitals/all, field: data.0, nan: absent }
-  spo2: { unit: "%", range: [50, 102], patient: oxygen, topic: vitals/all, field: data.1, nan: absent }
-  respiration: { unit: /min, range: [2, 60], topic: vitals/all, field: data.2, nan: absent }
-  systolic: { unit: mmHg, range: [40, 280], topic: vitals/all, field: data.3, nan: absent }
-  temperature: { unit: °C, step: 0.1, range: [30, 43], topic: vitals/all, field: data.4, nan: absent }
+  pulse: { unit: bpm, range: [0, 300], patient: heart-rate, topic: vitals/all, field: data.0, nan: absent }
+  spo2: { unit: "%", range: [0, 102], patient: oxygen, topic: vitals/all, field: data.1, nan: absent }
+  respiration: { unit: /min, range: [0, 60], topic: vitals/all, field: data.2, nan: absent }
+  systolic: { unit: mmHg, range: [0, 300], topic: vitals/all, field: data.3, nan: absent }
+  temperature: { unit: °C, step: 0.1, range: [25, 45], topic: vitals/all, field: data.4, nan: absent }
 outputs:
   risk: { topic: risk }
 define:

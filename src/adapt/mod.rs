@@ -3,6 +3,7 @@
 mod conditions;
 mod monitor;
 mod rule;
+mod wording;
 
 use std::{rc::Rc, sync::Arc};
 

@@ -17,7 +17,7 @@ use crate::{
     link::recording,
     run::{self, OutFile, Verdict},
     spec::sa_bsn::enabled,
-    stimulus::suite::{self, Factors, Row, Suite, Variety, rules},
+    stimulus::suite::{Factors, Row, Suite, Variety, rules},
     text,
 };
 
@@ -92,7 +92,8 @@ impl Generate {
             "--start needs a live --target"
         );
         let first_column = enabled(&session.vitals).next().map_or("", |(name, _)| name);
-        let (factors, strength) = (Factors::new(session, self.variety)?, self.strength.into());
+        let (factors, strength) =
+            (Factors::new(&session.terms(), self.variety)?, self.strength.into());
         let out = OutFile::claim(&self.out, first_column, "a suite")?;
         let search = |variant| self.search(variant, &factors, &layers);
         let suite = match self.strategy {
@@ -112,7 +113,8 @@ impl Generate {
             Strategy::AllStar => search(Variant::AllStar),
         }?;
         out.write(&suite.to_csv(&session.spec)?)?;
-        let (rows, length) = (text::count(suite.0.len() as u64), suite.itinerary(session).end);
+        let (rows, length) =
+            (text::count(suite.0.len() as u64), suite.itinerary(&session.terms()).end);
         crate::say!("{}: {rows} rows, which take {length}", self.out.display());
         Ok(Exit::Success)
     }
@@ -141,7 +143,8 @@ impl Generate {
     fn watch(&self, rows: Vec<Row>, layers: &Layers, out: &Path) -> Result<Vec<Coverage>> {
         let session = layers.session();
         let mut outside = Outside::new(rows.len(), session);
-        let layers = layers.clone().set(suite::layer(&Suite(rows).itinerary(session), session)?)?;
+        let layers =
+            layers.clone().set(session.layer_for(&Suite(rows).itinerary(&session.terms()))?)?;
         let played = child::play(&layers, self.start.as_ref(), out)?;
         ensure!(played.verdict != Verdict::CouldNotTest, CouldNotTest(played.reason));
         recording::read(out, session, &mut outside)?;

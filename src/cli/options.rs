@@ -202,7 +202,7 @@ impl Options {
             let thorough = start < session.duration;
             return layers.set(json!({ "test": { "thorough": thorough } }));
         }
-        let end = suite::probe(session, start)?.end;
+        let end = session.terms().probe(start)?.end;
         let duration = self.duration.unwrap_or(session.duration.max(end));
         layers.set(json!({ "duration": duration, "test": { "thorough": end <= duration } }))
     }
@@ -220,8 +220,8 @@ impl Options {
     }
 
     fn add_suite(&self, layers: Layers, name: &str) -> Result<Layers> {
-        let tour = suite::named(name, layers.session())?;
-        let mut layer = suite::layer(&tour, layers.session())?;
+        let tour = layers.session().terms().named(name)?;
+        let mut layer = layers.session().layer_for(&tour)?;
         layer["name"] = json!(Path::new(name).file_stem().unwrap_or_default().to_string_lossy());
         layer["test"]["thorough"] =
             json!(suite::is_quick(name) && self.duration.is_none_or(|it| it >= tour.end));

@@ -8,7 +8,7 @@ use crate::{
     exit::Exit,
     report,
     run::{self, Folder},
-    stimulus::suite::{self, Factors, Variety},
+    stimulus::suite::{Factors, Variety},
 };
 
 /// Measure suites by the conditions that they cover in a simulated BSN
@@ -57,8 +57,8 @@ impl Suite {
         let claim = || Folder::claim(out.as_deref(), "suite", &layers.to_yaml());
         let (folder, overview) = match &self {
             Self::Cover { suite, .. } => {
-                let tour = suite::named(suite, session)?;
-                let played = suite::playing(tour.clone(), session);
+                let tour = session.terms().named(suite)?;
+                let played = session.playing(tour.clone());
                 (
                     claim()?,
                     report::suites::coverage(
@@ -69,7 +69,7 @@ impl Suite {
                 )
             }
             &Self::Compare { runs, variety, budget, .. } => {
-                let (factors, folder) = (Factors::new(session, variety)?, claim()?);
+                let (factors, folder) = (Factors::new(&session.terms(), variety)?, claim()?);
                 let entries = contest::compare(session, &model, &factors, budget, runs)?;
                 (folder, report::suites::contest(session, &entries, budget, reachable.count()))
             }

@@ -1,7 +1,6 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
-use indexmap::IndexMap;
 use serde::Deserialize;
 use strum::VariantArray;
 
@@ -23,7 +22,10 @@ use crate::{
         Spec,
         sa_bsn::{Oracles, Vitals},
     },
-    stimulus::patient::{self, Probe},
+    stimulus::{
+        patient::{self, Probe},
+        suite,
+    },
     text,
 };
 
@@ -51,7 +53,7 @@ pub struct Session {
     pub checks: checks::Settings,
     pub min_pass_rate: f64,
     pub patient: patient::Settings,
-    pub suite: SuiteSettings,
+    pub suite: suite::Settings,
     pub vitals: Vitals,
     pub other_vitals: Vitals,
     pub profiles: Profiles,
@@ -64,14 +66,6 @@ pub struct Session {
     #[serde(rename = "loop")]
     pub mape: LoopSettings,
     pub link: Link,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SuiteSettings {
-    pub hold: Time,
-    pub faults: Vec<Fault>,
-    pub forbid: Vec<IndexMap<String, String>>,
 }
 
 impl Session {
@@ -107,15 +101,6 @@ impl Session {
 
     pub fn beds(&self) -> usize {
         self.link.namespace.len().max(1)
-    }
-
-    /// For a suite's row that does not say.
-    pub fn hold(&self) -> Time {
-        if self.spec.is_sa_bsn() {
-            self.suite.hold
-        } else {
-            self.suite.hold.max(self.spec.settling())
-        }
     }
 
     pub fn probe(&self) -> Probe<'_> {

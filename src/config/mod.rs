@@ -6,9 +6,10 @@ mod layers;
 mod limits;
 mod loop_settings;
 mod spec;
+mod suite;
 mod target;
 
-pub use document::{Session, SuiteSettings};
+pub use document::Session;
 pub use interface::{EventMessage, Link, OutcomeMessage, ReadingMessage};
 pub use layers::{Layers, merge, remove_nulls, respell};
 pub use loop_settings::{Faults, Fragment, LoopSettings, OneWay, Whose};

@@ -1,9 +1,10 @@
 use anyhow::{Context, Result, ensure};
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Component, Flaw, Observation, Time};
 use crate::{
-    spec::sa_bsn::{Level, State, Vitals},
+    spec::sa_bsn::{Level, State},
     text,
 };
 
@@ -106,7 +107,7 @@ pub struct Scheduled {
 
 impl Scheduled {
     /// Fails if the fault cannot be as it says.
-    pub fn component(&self, vitals: &Vitals) -> Result<Component> {
+    pub fn component<V>(&self, vitals: &IndexMap<String, V>) -> Result<Component> {
         use Fault::*;
         ensure!(self.until.is_none_or(|until| until > self.from), "`until` is not after `from`");
         let sized = match self.fault {
@@ -144,9 +145,9 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new<'a>(
+    pub fn new<'a, V>(
         faults: impl IntoIterator<Item = &'a Scheduled>,
-        vitals: &Vitals,
+        vitals: &IndexMap<String, V>,
     ) -> Result<Self> {
         let mut changes = Vec::new();
         for scheduled in faults {

@@ -10,6 +10,7 @@ mod random;
 mod range;
 mod runtime_model;
 mod sensor_set;
+pub mod statistics;
 mod time;
 
 pub use active_faults::ActiveFaults;

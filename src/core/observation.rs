@@ -170,7 +170,7 @@ impl Component {
     }
 
     /// As [`Scheduled`](super::Scheduled) names it.
-    pub fn sensor_name(self, vitals: &crate::spec::sa_bsn::Vitals) -> Option<&String> {
+    pub fn sensor_name<V>(self, vitals: &indexmap::IndexMap<String, V>) -> Option<&String> {
         vitals.get_index(self.position(vitals.len())).map(|(name, _)| name)
     }
 }

@@ -10,10 +10,6 @@ impl SensorSet {
     pub const CAPACITY: usize = 32;
     pub const EMPTY: Self = Self(0);
 
-    pub fn enabled(vitals: &crate::spec::sa_bsn::Vitals) -> Self {
-        vitals.values().map(|vital| vital.enabled).collect()
-    }
-
     pub fn only(sensor: usize) -> Self {
         Self(1 << sensor)
     }

@@ -13,7 +13,7 @@ use crate::{
     records::Model,
     run::Simulation,
     spec::sa_bsn::{Level, enabled},
-    stimulus::{patient::Itinerary, suite},
+    stimulus::patient::Itinerary,
 };
 
 /// When the faults begin: the BSN has come up by then.
@@ -72,7 +72,7 @@ impl<'a> HazardSimulator<'a> {
         let mut tour = Itinerary::default();
         tour.add(ONSET, []);
         tour.add(dcca.deadline, critical.into_iter().map(worst).collect::<Result<Vec<_>>>()?);
-        let mut session = suite::playing(tour, base);
+        let mut session = base.playing(tour);
         // The loop's first plan comes after the onset, and a process for each set would be slow.
         (session.rules, session.mape.external) = (Vec::new(), false);
         Ok(Self { faults, session, model })

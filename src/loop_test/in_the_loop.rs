@@ -12,9 +12,8 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
-    campaign::study::statistics,
     config::{Layers, Session},
-    core::{Insight, Scheduled, Seed, Time},
+    core::{Insight, Scheduled, Seed, Time, statistics},
     exit::CouldNotTest,
     interrupt,
     judge::{

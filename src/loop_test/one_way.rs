@@ -12,7 +12,7 @@ use crate::{
     records::Model,
     run::Embedded,
     sim::sa_bsn::Probes,
-    stimulus::{patient::Itinerary, suite},
+    stimulus::patient::Itinerary,
     text,
 };
 
@@ -55,7 +55,7 @@ pub fn run(test: &OneWay, base: &Session, model: &Model) -> Result<Vec<Differenc
         // A steady, healthy patient and no noise, so that only the test's own faults show.
         let mut tour = Itinerary { faults: test.faults.clone(), ..Itinerary::default() };
         tour.add(SETTLING, []);
-        let mut session = suite::playing(tour, &Session { faults: Vec::new(), ..base.clone() });
+        let mut session = Session { faults: Vec::new(), ..base.clone() }.playing(tour);
         session.vitals.values_mut().for_each(|vital| vital.noise = None);
         // A program that does both stages at once cannot be asked for one.
         session.mape.watch =

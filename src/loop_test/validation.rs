@@ -13,7 +13,7 @@ use crate::{
     judge::corridor::{ObservedModel, PLANNING_LAGS, Pace},
     link::recording,
     sim::sa_bsn::{Defects, Manager, risk},
-    spec::sa_bsn::Ranges,
+    spec::sa_bsn::{Ranges, correct_risk},
 };
 
 const RATE_TOLERANCE: f64 = 1e-4;
@@ -106,7 +106,7 @@ impl Validator {
         let own = if self.defects.skewed_risk {
             risk::RealRisk::new(ranges).of(value)
         } else {
-            risk::correct_risk(ranges, value)
+            correct_risk(ranges, value)
         };
         ((own - seen).abs() > 1e-6).then(|| {
             format!(

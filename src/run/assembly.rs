@@ -19,10 +19,7 @@ use crate::{
         ReferenceHub,
         sa_bsn::{self, Parts, Variant, fusion},
     },
-    stimulus::{
-        patient::{self, Episode, Kind, Origin, Patient, Row, Script, Steering},
-        suite,
-    },
+    stimulus::patient::{self, Episode, Kind, Origin, Patient, Row, Script, Steering},
 };
 
 /// Twice those in which the SA-BSN's sensors recharge.
@@ -48,7 +45,7 @@ pub fn patients(session: &Session, model: &Model) -> Result<Vec<Patient>> {
             scripts.push(script(&session.patient.script, Time::ZERO, true)?);
         }
         if let Some(start) = session.patient.probe.from {
-            let probe = suite::probe(session, start)?;
+            let probe = session.terms().probe(start)?;
             scripts.push(script(&probe.rows, start, false)?);
             faults.extend(probe.faults);
         }
@@ -57,7 +54,8 @@ pub fn patients(session: &Session, model: &Model) -> Result<Vec<Patient>> {
         Schedule::new(faults.iter().filter(|fault| session.can_inject(fault)), &session.vitals)?;
     let mut actions = session.rules.iter().flat_map(|rule| &rule.r#do);
     let steers = !session.baseline && actions.any(|it| matches!(it, Action::Steer));
-    let steering = steers.then(|| Steering::new(&session.spec, &session.vitals, session.hold()));
+    let steering =
+        steers.then(|| Steering::new(&session.spec, &session.vitals, session.terms().hold()));
     let beds = (0..session.beds()).map(|bed| {
         let seed = if bed == 0 { session.seed } else { session.seed.numbered(bed as u64) };
         let scripts = scripts.iter().map(|it| it.clone().for_bed(bed, session.beds())).collect();

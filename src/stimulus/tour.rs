@@ -17,6 +17,8 @@ const CANDIDATES: usize = 1500;
 /// The most rows for the different answers, and the most ways for a condition to hold or not.
 const MAX_ANSWERS: usize = 64;
 const MAX_WAYS: usize = 4;
+/// A little over the two minutes for which monitors commonly pause an alarm.
+const ENDURANCE: Time = Time::from_secs(130);
 
 /// A value for each vital.
 type Values = Vec<f64>;
@@ -57,9 +59,15 @@ impl<'a> Tour<'a> {
             demanded: HashSet::new(),
             itinerary: Itinerary::default(),
         };
-        for part in
-            [Self::arrivals, Self::edges, Self::outages, Self::times, Self::margins, Self::answers]
-        {
+        for part in [
+            Self::arrivals,
+            Self::edges,
+            Self::outages,
+            Self::endurance,
+            Self::times,
+            Self::margins,
+            Self::answers,
+        ] {
             part(&mut tour);
             tour.rest();
         }
@@ -123,33 +131,16 @@ impl<'a> Tour<'a> {
 
     fn outages(&mut self) {
         let all = (0..self.normal.len()).collect_vec();
-        let worst: Values = self.spec.vitals.values().map(abnormal).collect();
         for outage in [Outage::Silent, Outage::Nan] {
-            let length = |sensor: &Sensor| match (outage, sensor.nan) {
-                (Outage::Nan, OnNan::Absent) => Time::ZERO,
-                _ if sensor.lasts < Time::NEVER => sensor.lasts,
-                _ => Time::ZERO,
-            };
-            for (vital, sensor) in self.sensors() {
-                let (normal, abnormal) =
-                    (self.normal.clone(), with(&self.normal, vital, worst[vital]));
-                self.hold(self.brief, &abnormal);
-                self.hold_without(length(sensor) + self.long, &abnormal, &[vital], outage);
-                self.hold(self.brief, &normal);
-                if self.is_timed {
-                    self.hold_without(length(sensor) + self.long, &normal, &[vital], outage);
-                }
+            for vital in 0..all.len() {
+                self.outage(vital, &[vital], outage);
             }
-            let longest = self.spec.vitals.values().map(length).max().unwrap_or_default();
-            for absent in [&all[1..], &all[..]] {
-                let values = with(&self.normal, 0, worst[0]);
-                self.hold_without(longest + self.long, &values, absent, outage);
-            }
-            self.rest();
+            self.outage(0, &all[1..], outage);
+            self.outage(0, &all, outage);
         }
         // A silence that is just too short to count.
         if let Some((vital, sensor)) = self.sensors().find(|(_, it)| it.lasts < Time::NEVER) {
-            let values = with(&self.normal, vital, worst[vital]);
+            let values = with(&self.normal, vital, abnormal(sensor));
             self.hold(self.brief, &values);
             self.hold_without(
                 sensor.lasts - self.brief - sensor.every,
@@ -159,6 +150,30 @@ impl<'a> Tour<'a> {
             );
             self.hold(self.brief, &values);
         }
+    }
+
+    /// Some sensors fail just after a vital has turned bad and, where time counts, just after it has recovered.
+    fn outage(&mut self, vital: usize, absent: &[usize], outage: Outage) {
+        let expiry = |&vital: &usize| match (outage, &self.spec.vitals[vital]) {
+            (Outage::Nan, Sensor { nan: OnNan::Absent, .. }) => None,
+            (_, sensor) => Some(sensor.lasts).filter(|&it| it < Time::NEVER),
+        };
+        let length = absent.iter().filter_map(expiry).max().unwrap_or_default() + self.long;
+        let (normal, bad) =
+            (self.normal.clone(), with(&self.normal, vital, abnormal(&self.spec.vitals[vital])));
+        self.hold(self.brief, &bad);
+        self.hold_without(length, &bad, absent, outage);
+        self.hold(self.brief, &normal);
+        if self.is_timed {
+            self.hold_without(length, &normal, absent, outage);
+        }
+    }
+
+    /// A hub may give up on an alarm or on a sensor after a time that the spec knows nothing of.
+    fn endurance(&mut self) {
+        let bad = with(&self.normal, 0, abnormal(&self.spec.vitals[0]));
+        self.hold(self.long, &bad);
+        self.hold_without(ENDURANCE, &bad, &[0], Outage::Silent);
     }
 
     fn times(&mut self) {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fs, process::Command};
 
-use adapta::{config::Layers, core::Time, link::recording, stimulus::suite};
+use adapta::{config::Layers, core::Time, link::recording};
 use mcap::WriteOptions;
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
@@ -54,7 +54,7 @@ fn s1(settings: &str) -> Vec<Taped> {
 /// The quick suite of a spec, on a hub that follows the spec with these changes.
 fn ward(spec: &str, changes: &str) -> Vec<Taped> {
     let layers = Layers::default().spec(json!(spec)).unwrap().scenario("tour").unwrap();
-    let end = suite::probe(layers.session(), Time::ZERO).unwrap().end.min(Time::from_secs(1200));
+    let end = layers.session().terms().probe(Time::ZERO).unwrap().end.min(Time::from_secs(1200));
     let layers = layers.yaml(&format!("{{duration: {end}, bsn: {{spec: {changes}}}}}")).unwrap();
     let mut messages = Vec::new();
     tape(layers.session(), |message| messages.push(message));

@@ -3,11 +3,8 @@
 use adapta::{
     core::{Component, Input, Observation, Observer, Outcome, Step, Time},
     run,
-    sim::sa_bsn::{
-        Bsn, Manager, Parts, Surroundings, Variant, fusion,
-        risk::{RealRisk, correct_risk},
-    },
-    spec::sa_bsn::Label,
+    sim::sa_bsn::{Bsn, Manager, Parts, Surroundings, Variant, fusion, risk::RealRisk},
+    spec::sa_bsn::{Label, correct_risk},
 };
 use proptest::prelude::*;
 

@@ -1,6 +1,6 @@
 //! `adapta experiment`, and its statistics.
 
-use adapta::campaign::study::statistics::{compare, describe};
+use adapta::core::statistics::{compare, describe};
 use proptest::prelude::*;
 
 use crate::fixture::{Desk, seeded};

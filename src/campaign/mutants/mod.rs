@@ -86,12 +86,12 @@ impl Exhaustive {
     pub fn new(base: &Session, model: &Model) -> Result<Option<Self>> {
         let mut base = base.clone();
         base.suite.forbid.clear();
-        let Ok(all) = rules::all(&Factors::new(&base, Variety::default())?) else {
+        let Ok(all) = rules::all(&Factors::new(&base.terms(), Variety::default())?) else {
             return Ok(None);
         };
         let mut tour = Itinerary::default();
         if !base.spec.is_sa_bsn() {
-            tour = suite::quick::itinerary(&base)?;
+            tour = suite::quick::itinerary(&base.terms())?;
         }
         for (place, row) in (0..3).cartesian_product(&all.0) {
             let values =
@@ -109,7 +109,7 @@ impl Exhaustive {
                 });
             tour.add(if base.spec.is_sa_bsn() { ROW } else { base.spec.settling() }, values);
         }
-        let mut session = suite::playing(tour, &base);
+        let mut session = base.playing(tour);
         let mut profiles: Vec<_> = base.profiles.iter().collect();
         profiles.sort_by(|a, b| a.1.weight.total_cmp(&b.1.weight));
         profiles.sort_by_key(|(_, it)| it.parameters.len());

@@ -3,7 +3,6 @@
 mod journal;
 mod published;
 mod results;
-pub mod statistics;
 
 use anyhow::Result;
 use itertools::Itertools;

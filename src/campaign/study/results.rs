@@ -6,11 +6,13 @@ use serde::Serialize;
 use super::{
     Mode, Played,
     published::{Figure, published},
-    statistics::{Description, Test, compare, describe},
 };
 use crate::{
     config::{Session, Target},
-    core::Seed,
+    core::{
+        Seed,
+        statistics::{Description, Test, compare, describe},
+    },
     judge::{Count, Rate, Tally, checks::Check},
 };
 

@@ -6,14 +6,12 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use crate::{
-    campaign::{
-        study::statistics::{self, Description, Test},
-        suites::{
-            black_hole::{Budget, Variant, search},
-            coverage::Coverage,
-        },
+    campaign::suites::{
+        black_hole::{Budget, Variant, search},
+        coverage::Coverage,
     },
     config::Session,
+    core::statistics::{self, Description, Test},
     records::Model,
     stimulus::suite::{Factors, rules},
 };
@@ -46,7 +44,7 @@ pub fn compare(
             Some(variant) => search(variant, factors, budget, seed, guide)?,
             None => rules::pairs(factors, seed)?,
         };
-        let covered = Coverage::of(suite.itinerary(session), &scoring, model)?;
+        let covered = Coverage::of(suite.itinerary(&session.terms()), &scoring, model)?;
         Ok((covered.count() as f64, suite.0.len() as f64))
     };
     let searches = Variant::VARIANTS.iter().map(|&it| (it.to_string(), Some(Some(it))));

@@ -14,7 +14,7 @@ use crate::{
     spec::sa_bsn::{Level, State, Vitals},
     stimulus::{
         patient::Itinerary,
-        suite::{Factors, Row, Suite, Variety, playing, quick, rules},
+        suite::{Factors, Row, Suite, Variety, quick, rules},
     },
 };
 
@@ -66,7 +66,7 @@ impl Coverage {
 
     /// The conditions that a simulated BSN goes through on an itinerary.
     pub fn of(tour: Itinerary, base: &Session, model: &Model) -> Result<Self> {
-        let session = playing(tour, base);
+        let session = base.playing(tour);
         let mut coverage = Self(vec![0; (session.vitals.len() + 1) * Condition::VARIANTS.len()]);
         let mut stage = Embedded::new(&session, model)?.stage;
         stage.run_probed(session.duration, &mut |_: Time, _: &Observation| {}, &mut coverage);
@@ -76,7 +76,7 @@ impl Coverage {
     /// Of each row alone, on a BSN that has just come up.
     pub fn of_rows(rows: Vec<Row>, session: &Session, model: &Model) -> Result<Vec<Self>> {
         rows.into_iter()
-            .map(|row| Self::of(Suite(vec![row]).itinerary(session), session, model))
+            .map(|row| Self::of(Suite(vec![row]).itinerary(&session.terms()), session, model))
             .collect()
     }
 
@@ -85,13 +85,13 @@ impl Coverage {
     pub fn reachable(session: &Session, model: &Model) -> Result<Self> {
         let mut free = session.clone();
         free.suite.forbid.clear();
-        let mut reached = vec![Self::of(quick::itinerary(&free)?, &free, model)?];
+        let mut reached = vec![Self::of(quick::itinerary(&free.terms())?, &free, model)?];
         for (strength, varied) in [(4, false), (2, true)] {
-            let factors = Factors::new(&free, Variety { edges: varied, faults: varied })?;
+            let factors = Factors::new(&free.terms(), Variety { edges: varied, faults: varied })?;
             let columns = factors.space.levels.len();
             let strength = strength.min(columns).min(if columns > 10 { 2 } else { 4 });
             let suite = rules::t_way(&factors, strength, true, Seed(1))?;
-            reached.push(Self::of(suite.itinerary(&free), &free, model)?);
+            reached.push(Self::of(suite.itinerary(&free.terms()), &free, model)?);
         }
         Ok(Self::union(&reached))
     }

@@ -2,8 +2,7 @@
 
 use crate::{
     core::{Component, Observation, Profiles, Time},
-    sim::sa_bsn::risk::correct_risk,
-    spec::sa_bsn::{Label, Range, Ranges, State, Vitals},
+    spec::sa_bsn::{Label, Range, Ranges, State, Vitals, correct_risk},
 };
 
 /// Features of the stimulus alone, by which a window is familiar or not: so many for each vital,

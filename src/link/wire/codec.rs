@@ -10,8 +10,7 @@ use super::loop_text::{self, LoopTopic};
 use crate::{
     config::{Link, Session},
     core::{Component, Fault, Input, InputSource, Observation, Outcome},
-    sim::sa_bsn::risk::correct_risk,
-    spec::sa_bsn::{Level, Ranges, Wire},
+    spec::sa_bsn::{Level, Ranges, Wire, correct_risk},
 };
 
 /// What the SA-BSN's own patient says about a vital that it does not have.

@@ -1,14 +1,9 @@
 use rand::RngExt;
 
-use super::{
-    Blueprint, Condition, Defects, Status,
-    battery::Battery,
-    pace::Pace,
-    risk::{RealRisk, correct_risk, risk_in},
-};
+use super::{Blueprint, Condition, Defects, Status, battery::Battery, pace::Pace, risk::RealRisk};
 use crate::{
     core::{ActiveFaults, Fault, Generator, Input, Time},
-    spec::sa_bsn::{Label, Ranges},
+    spec::sa_bsn::{Label, Ranges, correct_risk, risk_in},
 };
 
 /// With instant recharge, a correct sensor takes a full battery at this level, or earlier if

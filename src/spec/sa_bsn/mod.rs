@@ -10,7 +10,7 @@ mod vital;
 pub use crate::core::Range;
 pub use oracle::Oracles;
 pub use ranges::{Ranges, State};
-pub use risk::{Label, Labels, Level};
+pub use risk::{Label, Labels, Level, correct_risk, risk_in};
 pub use rubric::{Rubric, Situation};
 pub use settings::{NEAR, Settings};
 pub use vital::{Follows, Noise, Vital, Vitals, Wire, enabled};

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, FromRepr, IntoStaticStr, VariantArray};
 
+use super::Ranges;
 use crate::core::{Input, SensorSet};
 
 /// The risk of the whole patient.
@@ -117,6 +118,20 @@ impl Labels {
             .into_iter()
             .find_map(|(sensors, label)| sensors.contains(sensor).then_some(label))
     }
+}
+
+/// A risk for every value, which rises as the value gets worse. It is never 0, which hubs show
+/// for a sensor that they have not heard.
+#[inline]
+pub fn correct_risk(ranges: &Ranges, value: f64) -> f64 {
+    let state = ranges.state_of(value);
+    risk_in(state.label(), ranges.severity(state, value).0)
+}
+
+/// The risk of a value that lies this far towards the worse end of its range.
+#[inline]
+pub fn risk_in(label: Label, severity: f64) -> f64 {
+    [1.0, 21.0, 66.0][label as usize] + [19.0, 44.0, 34.0][label as usize] * severity
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use crate::{
-    core::Time,
+    core::{SensorSet, Time},
     spec::sa_bsn::{Range, Ranges},
 };
 
@@ -119,5 +119,11 @@ impl Wire {
             node: or(&self.node, &name),
             prefix: or(&self.prefix, &name),
         }
+    }
+}
+
+impl SensorSet {
+    pub fn enabled(vitals: &Vitals) -> Self {
+        vitals.values().map(|vital| vital.enabled).collect()
     }
 }

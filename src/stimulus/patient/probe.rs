@@ -21,6 +21,7 @@ pub struct Settings {
 }
 
 /// The parts of the tour, each of which adds its rows to an itinerary.
+#[derive(Clone)]
 pub struct Probe<'a> {
     vitals: Vec<(&'a String, &'a Ranges)>,
     pub hold: Time,

@@ -6,12 +6,11 @@ use rand::RngExt;
 use strum::VariantArray;
 
 use super::{
-    Place, Row, Spot, Suite,
+    Place, Row, Spot, Suite, Terms,
     covering::{Point, Space},
     file::{FAULT, NO_FAULT, PLACE},
 };
 use crate::{
-    config::Session,
     core::{Fault, Generator},
     text,
 };
@@ -44,21 +43,21 @@ enum Factor {
 }
 
 impl Factors {
-    pub fn new(session: &Session, variety: Variety) -> Result<Self> {
+    pub fn new(terms: &Terms, variety: Variety) -> Result<Self> {
         ensure!(
-            session.suite.faults.len() <= MAX_FAULTS,
+            terms.settings.faults.len() <= MAX_FAULTS,
             "suite.faults: the limit is {MAX_FAULTS}"
         );
-        let faults = [None].into_iter().chain(session.suite.faults.iter().copied().map(Some));
+        let faults = [None].into_iter().chain(terms.settings.faults.iter().copied().map(Some));
         let mut factors = Vec::new();
-        for (at, vital) in session.spec.vitals.values().enumerate().filter(|(_, it)| it.enabled) {
+        for (at, vital) in terms.spec.vitals.values().enumerate().filter(|(_, it)| it.enabled) {
             factors
                 .push((at, Factor::Zone(vital.zones.iter().map(|it| it.name.clone()).collect())));
             factors.extend(variety.edges.then_some((at, Factor::Place)));
             factors.extend(variety.faults.then(|| (at, Factor::Fault(faults.clone().collect()))));
         }
         let named =
-            factors.iter().map(|(at, it)| it.names(&session.vitals.keys()[*at])).collect_vec();
+            factors.iter().map(|(at, it)| it.names(&terms.spec.vitals.keys()[*at])).collect_vec();
         let cell = |(name, value): (&String, &String)| {
             let column =
                 named.iter().position(|(it, _)| text::same(it, name)).with_context(|| {
@@ -69,13 +68,13 @@ impl Factors {
             let unknown = || format!("{name}: `{value}` is not one of {}", text::list(values));
             Ok((column, found.with_context(unknown)? as u8))
         };
-        let forbidden = session.suite.forbid.iter().map(|it| it.iter().map(cell).collect());
+        let forbidden = terms.settings.forbid.iter().map(|it| it.iter().map(cell).collect());
         let space = Space {
             levels: named.iter().map(|(_, values)| values.len() as u8).collect(),
             forbidden: forbidden.collect::<Result<_>>().context("suite.forbid")?,
         };
         space.check()?;
-        Ok(Self { space, factors, healthy: Row::normal(&session.spec) })
+        Ok(Self { space, factors, healthy: Row::normal(terms.spec) })
     }
 
     pub fn draw(&self, random: &mut Generator) -> Point {

@@ -8,19 +8,28 @@ pub mod rules;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::Value;
 use strum::{Display, VariantArray};
 
 pub use self::factors::{Factors, Variety};
 use crate::{
-    config::{Attach, Session},
     core::{Fault, Time},
     spec::{Sensor, Spec},
-    stimulus::patient::{self, Itinerary, Kind},
+    stimulus::patient::{self, Itinerary, Probe},
 };
 
 pub const MAX_ROWS: usize = 100_000;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub hold: Time,
+    pub faults: Vec<Fault>,
+    pub forbid: Vec<IndexMap<String, String>>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Suite(pub Vec<Row>);
@@ -106,53 +115,51 @@ impl Suite {
         }
     }
 
-    pub fn itinerary(&self, session: &Session) -> Itinerary {
+    pub fn itinerary(&self, terms: &Terms) -> Itinerary {
         let mut tour = Itinerary::default();
-        self.add_to(&mut tour, &session.spec, session.hold());
+        self.add_to(&mut tour, terms.spec, terms.hold());
         tour
     }
 }
 
-/// The tour with which a scenario interrupts its patient.
-pub fn probe(session: &Session, start: Time) -> Result<Itinerary> {
-    if session.spec.is_sa_bsn() {
-        return Ok(session.probe().whole(start));
+/// All that suites are made from.
+#[derive(Clone)]
+pub struct Terms<'a> {
+    pub spec: &'a Spec,
+    pub settings: &'a Settings,
+    /// The parts of the SA-BSN's tour.
+    pub probe: Probe<'a>,
+}
+
+impl Terms<'_> {
+    /// For a row that does not say.
+    pub fn hold(&self) -> Time {
+        if self.spec.is_sa_bsn() {
+            self.settings.hold
+        } else {
+            self.settings.hold.max(self.spec.settling())
+        }
     }
-    quick::itinerary(session).map(|tour| Itinerary { end: start + tour.end, ..tour })
+
+    /// The tour with which a scenario interrupts its patient.
+    pub fn probe(&self, start: Time) -> Result<Itinerary> {
+        if self.spec.is_sa_bsn() {
+            return Ok(self.probe.whole(start));
+        }
+        quick::itinerary(self).map(|tour| Itinerary { end: start + tour.end, ..tour })
+    }
+
+    /// The built-in suite of that name, or else the file.
+    pub fn named(&self, name: &str) -> Result<Itinerary> {
+        if is_quick(name) {
+            return quick::itinerary(self);
+        }
+        Ok(file::read(Path::new(name), self.spec).with_context(|| name.to_owned())?.itinerary(self))
+    }
 }
 
 pub fn is_quick(name: &str) -> bool {
     name.eq_ignore_ascii_case("quick")
-}
-
-/// The built-in suite of that name, or else the file.
-pub fn named(name: &str, session: &Session) -> Result<Itinerary> {
-    if is_quick(name) {
-        return quick::itinerary(session);
-    }
-    let suite = file::read(Path::new(name), &session.spec).with_context(|| name.to_owned())?;
-    Ok(suite.itinerary(session))
-}
-
-/// The settings that make a session play an itinerary, and test all of it.
-pub fn layer(tour: &Itinerary, session: &Session) -> Result<Value> {
-    ensure!(session.attach() != Attach::Listen, "a tester that only listens cannot play a suite");
-    Ok(json!({
-        "duration": tour.end,
-        "patient": { "kind": Kind::Script, "script": tour.rows, "probe": { "from": null } },
-        "faults": session.faults.iter().chain(&tour.faults).collect::<Vec<_>>(),
-        "test": { "pause": 0 },
-    }))
-}
-
-/// A session that plays an itinerary. Far quicker than [`layer`], but with no document.
-pub fn playing(tour: Itinerary, base: &Session) -> Session {
-    let mut session = base.clone();
-    (session.duration, session.profile_every, session.test.pause) = (tour.end, None, Time::ZERO);
-    (session.patient.kind, session.patient.probe.from) = (Kind::Script, None);
-    session.patient.script = tour.rows;
-    session.faults.extend(tour.faults);
-    session
 }
 
 /// Picks, greedily, few of the sets that together have all that any has. Each is a list of bytes,

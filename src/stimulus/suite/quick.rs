@@ -2,11 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Factors, Variety, rules};
+use super::{Factors, Terms, Variety, rules};
 use crate::{
-    config::Session,
     core::{Fault, Seed, Time},
-    spec::sa_bsn::enabled,
     stimulus::{patient::Itinerary, tour::Tour},
 };
 
@@ -15,12 +13,12 @@ const HUB_OUTAGE: Time = Time::from_secs(5);
 /// Long enough for the slowest sensor to fill the hub's inbox and its queue.
 const HUB_DOWN: Time = Time::from_secs(25);
 
-/// The tour of the session's spec.
-pub fn itinerary(session: &Session) -> Result<Itinerary> {
-    if session.spec.is_sa_bsn() {
-        return of_sa_bsn(session);
+/// The tour of the spec.
+pub fn itinerary(terms: &Terms) -> Result<Itinerary> {
+    if terms.spec.is_sa_bsn() {
+        return of_sa_bsn(terms);
     }
-    let (spec, factors) = (&session.spec, Factors::new(session, Variety::default())?);
+    let (spec, factors) = (terms.spec, Factors::new(terms, Variety::default())?);
     let mut tour = Tour::of(spec);
     let pairs = rules::t_way(&factors, 2.min(spec.vitals.len()), true, Seed(1))?;
     pairs.add_to(&mut tour, spec, spec.settling());
@@ -29,16 +27,16 @@ pub fn itinerary(session: &Session) -> Result<Itinerary> {
 }
 
 /// The probe, with every pair of states in place of one of its sweeps, and a hub that fails.
-fn of_sa_bsn(session: &Session) -> Result<Itinerary> {
-    let (vitals, probe) = (&session.vitals, session.probe());
+fn of_sa_bsn(terms: &Terms) -> Result<Itinerary> {
+    let probe = &terms.probe;
     let (hold, mut tour) = (probe.hold, Itinerary::default());
     probe.sweep(&mut tour);
     probe.extremes(&mut tour);
-    let factors = Factors::new(session, Variety::default())?;
-    rules::pairs(&factors, Seed(1))?.add_to(&mut tour, &session.spec, PAIR_HOLD);
+    let factors = Factors::new(terms, Variety::default())?;
+    rules::pairs(&factors, Seed(1))?.add_to(&mut tour, terms.spec, PAIR_HOLD);
     probe.sweep(&mut tour);
     probe.failures(&mut tour);
-    for (name, _) in enabled(vitals) {
+    for (name, _) in terms.spec.vitals.iter().filter(|(_, it)| it.enabled) {
         tour.fail(Fault::CallFails, Some(name), Time::ZERO, hold);
     }
     tour.fail(Fault::Drained, None, Time::ZERO, HUB_OUTAGE);

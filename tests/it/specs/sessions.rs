@@ -100,6 +100,18 @@ fn a_bug_is_blamed_on_its_own_requirement_and_vital() {
             "B4",
             "gave the alarm true",
         ),
+        (
+            "limit-alarm",
+            "vitals: {pulse: {lasts: 2m}}, define: {well: 'held(!(pulse < 40 || pulse > 130 || spo2 < 90), 5s)'}",
+            "B1",
+            "gave the alarm false",
+        ),
+        (
+            "news2",
+            "define: {points: [band(spo2), band(systolic), band(pulse), band(temperature), 'resp_rate == 0 ? 0 : band(resp_rate)']}",
+            "A1",
+            "resp_rate 0 /min",
+        ),
         ("risk-index", "vitals: {spo2: {nan: ignored}}", "C2", "no spo2"),
     ] {
         desk.write("hub.yaml", format!("bsn: {{spec: {{{changes}}}}}"));
@@ -130,14 +142,14 @@ fn a_default_session_that_leaves_a_requirement_unexercised_could_not_test() {
     let desk = Desk::new();
     desk.write(
         "mine.yaml",
-        "{extends: news2, requirements: {A4: {output: band, is: high, when: pulse > 250}}}",
+        "{extends: news2, requirements: {A4: {output: band, is: high, when: pulse > 300}}}",
     );
     desk.adapta("run --spec mine.yaml")
         .exits(2)
         .says("line 1: requirements.A4: when: it never holds");
     desk.write(
         "mine.yaml",
-        "{extends: news2, requirements: {A4: {output: band, is: high, when: pulse + spo2 > 400}}}",
+        "{extends: news2, requirements: {A4: {output: band, is: high, when: pulse + spo2 > 500}}}",
     );
     desk.adapta("run --spec mine.yaml").exits(3).says("A4 was not exercised");
     desk.adapta("run --spec mine.yaml --suite quick").exits(3);
@@ -216,7 +228,7 @@ fn generated_suites_and_steering_go_by_the_specs_own_bands() {
     desk.adapta("run --spec news2 --scenario steer.yaml --out out").exits(0);
     let cases = desk.read("out/cases.csv");
     let pulses: Vec<_> = cases.lines().map(|it| it.split(',').nth(6).unwrap()).collect();
-    assert!(["30.0", "46.0", "101.0", "121.0", "191.0"].iter().all(|it| pulses.contains(it)));
+    assert!(["20.0", "46.0", "101.0", "121.0", "216.0"].iter().all(|it| pulses.contains(it)));
 }
 
 #[test]

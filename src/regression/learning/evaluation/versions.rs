@@ -11,7 +11,7 @@ use crate::{
     spec::sa_bsn::enabled,
     stimulus::{
         patient,
-        suite::{self, Factors, Variety, rules},
+        suite::{Factors, Variety, rules},
     },
 };
 
@@ -76,9 +76,12 @@ pub fn shifted(mut session: Session, turn: usize) -> Result<Session> {
         2 => session.rules.push(Rule { when: When::Start, r#do: vec![Action::Steer] }),
         _ => {
             let rows = (session.duration.nanos() / session.suite.hold.nanos()).max(1) as usize;
-            let suite =
-                rules::random(&Factors::new(&session, Variety::default())?, rows, session.seed)?;
-            session = suite::playing(suite.itinerary(&session), &session);
+            let suite = rules::random(
+                &Factors::new(&session.terms(), Variety::default())?,
+                rows,
+                session.seed,
+            )?;
+            session = session.playing(suite.itinerary(&session.terms()));
         }
     }
     Ok(session)
