@@ -120,11 +120,12 @@ profiles:
 # How `learn` reads a table of many stays. A wide one has a column for each source, and a long one a
 # row for each value.
 export:
-  stay: stay              # the column that tells stays apart
+  stay: stay              # the column that tells stays apart; with null, each file is one stay
   patient: null           # one that joins in a table with no stays, such as that of ages
-  time: [time]            # or a column for the date and one for the time of day
+  time: [time]            # or a column for the date and one for the time of day; [] is the rows' order
   time_unit: 1h           # of a time that is a plain number
   dates: null             # day-first or month-first, where the dates do not show it
+  elapsed: false          # true if a time such as 02:30 is the time since admission, not of the day
   name: parameter         # in a long table, the columns of a source's name, its value and its unit
   value: value
   unit: unit

@@ -6,7 +6,7 @@ use super::progress;
 use crate::{
     config::Layers,
     exit::Exit,
-    records::{self, Counts, Model, Records, Rules},
+    records::{self, Counts, Model, Records, Rules, Sink},
     report,
     run::OutFile,
     stimulus::patient::{self, Scores},
@@ -19,8 +19,8 @@ const HELD_OUT: usize = 5;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  adapta learn set-a.tar.gz set-b/ --out model.json")]
 pub struct Learn {
-    /// CSV exports, or records in the PhysioNet 2012 form: files, folders, or .gz, .tar.gz, .tar and
-    /// .zip archives
+    /// Tables (CSV, Parquet or .xlsx), or records in the PhysioNet 2012 form: files, folders or
+    /// archives
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// Where to write the model; its report goes beside it, as .html
@@ -29,7 +29,8 @@ pub struct Learn {
     /// A YAML file with other vitals, ranges or profiles
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Which columns of an export hold what: mimic-iv, or a YAML file
+    /// Which columns of an export hold what: a YAML file, or bidmc, clif, eicu, meds, mimic-iii,
+    /// mimic-iv, omop or physionet-2019
     #[arg(long)]
     mapping: Option<String>,
     /// Whose data this is, to keep in the model
@@ -65,7 +66,7 @@ impl Learn {
             &model,
             &omissions,
             scores.as_ref(),
-            &rules.all_vitals(),
+            rules,
         ));
         crate::say!(
             "\nThe model is in {}, and its report in {}",

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Session, Target};
-use crate::{core::Seed, spec::Source, text};
+use crate::{core::Seed, records::MAPPINGS, spec::Source, text};
 
 const DEFAULTS: &str = include_str!("../../config/defaults.yaml");
 const FULL: &str = include_str!("../../config/scenarios/full.yaml");
@@ -86,10 +86,13 @@ impl Layers {
 
     /// Adds a built-in mapping of an export's columns, or a file.
     pub fn mapping(self, name: &str) -> Result<Self> {
-        if text::same(name, "mimic-iv") {
-            self.yaml(include_str!("../../config/mappings/mimic-iv.yaml"))
-        } else {
-            self.file(Path::new(name))
+        match MAPPINGS.iter().find(|(built_in, _)| text::same(built_in, name)) {
+            Some((_, yaml)) => self.yaml(yaml),
+            None if Path::new(name).exists() => self.file(Path::new(name)),
+            None => {
+                let built_in = text::list(MAPPINGS.map(|(name, _)| name));
+                bail!("the mapping `{name}` is neither a file nor one of {built_in}")
+            }
         }
     }
 

@@ -28,7 +28,7 @@ pub struct Parser {
     subjects: Subjects,
     body: Body,
     /// The column that only a table of many stays has.
-    stay: String,
+    stay: Option<String>,
     /// One for each separator, since building one takes longer than reading a stay.
     readers: [Option<csv_core::Reader>; SEPARATORS.len()],
     cells: Vec<u8>,
@@ -64,8 +64,8 @@ impl Parser {
     /// By the start of a file.
     pub fn is_record(&self, head: &[u8]) -> bool {
         let text = text::decode(head);
-        Header::find(&text)
-            .is_some_and(|header| !header.names.iter().any(|name| text::same(name, &self.stay)))
+        let is_stay = |name: &&str| self.stay.as_ref().is_some_and(|it| text::same(name, it));
+        Header::find(&text).is_some_and(|header| !header.names.iter().any(is_stay))
     }
 
     pub fn parse(&mut self, bytes: &[u8]) -> Result<Stay> {

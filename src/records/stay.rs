@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::LeftOut;
 use crate::{
     core::{Admission, Seed, Time},
     spec::sa_bsn::{Range, State, Vitals},
@@ -31,19 +32,6 @@ pub struct Sample {
     pub value: f64,
 }
 
-/// Why something in the records is not in the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum LeftOut {
-    NotARecord,
-    RepeatedStay,
-    NoProfile,
-    NoBmi,
-    NoSeries,
-    NoParameter,
-    Unknown { vital: usize },
-    Implausible { vital: usize },
-}
-
 impl Stay {
     /// Shows each sample with its state, and the states that all vitals were in before it.
     pub fn moves(&self, vitals: &Vitals, mut visit: impl FnMut(&Sample, State, &[Option<State>])) {
@@ -64,6 +52,10 @@ impl Stay {
 
 /// How records mark a value as unknown.
 pub(super) const UNKNOWN: f64 = -1.0;
+
+pub(super) fn bmi(cm: f64, kg: f64) -> f64 {
+    kg / (cm / 100.0).powi(2)
+}
 
 /// What a number in a record is.
 #[derive(Clone, Copy)]
@@ -93,9 +85,7 @@ impl Chart {
                 stay.samples.push(Sample { time, vital, value })
             }
             Parameter::Vital(vital, _) => {
-                let why =
-                    given.map_or(LeftOut::Unknown { vital }, |_| LeftOut::Implausible { vital });
-                *stay.left_out.entry(why).or_default() += 1;
+                *stay.left_out.entry(LeftOut::unusable(vital, value)).or_default() += 1;
             }
             Parameter::Age => stay.admission.age = stay.admission.age.or(given),
             Parameter::IcuType => stay.admission.icu_type = stay.admission.icu_type.or(given),
@@ -111,7 +101,7 @@ impl Chart {
         };
         let measures =
             first(&self.heights, body.height_cm).zip(first(&self.weights, body.weight_kg));
-        self.stay.admission.bmi = measures.map(|(cm, kg)| kg / (cm / 100.0).powi(2));
+        self.stay.admission.bmi = measures.map(|(cm, kg)| bmi(cm, kg));
         self.stay.samples.sort_by_key(|sample| (sample.time, sample.vital));
         self.stay
     }

@@ -1,11 +1,14 @@
 //! What `learn` took from the records, and what it left out.
 
+use itertools::Itertools;
+
 use super::{Grid, grid::BOLD};
 use crate::{
-    records::{LeftOut, Model, Omissions},
-    spec::sa_bsn::Vitals,
+    core::Profiles,
+    records::{LeftOut, Listing, Model, Omissions, Rules},
+    spec::sa_bsn::{Range, Vitals},
     stimulus::patient::Scores,
-    text::{count, counted, list},
+    text::{self, count, counted, list},
 };
 
 pub fn score_grid(scores: &Scores) -> Grid {
@@ -28,7 +31,7 @@ pub fn describe_learning(
     model: &Model,
     omissions: &Omissions,
     scores: Option<&Scores>,
-    vitals: &Vitals,
+    rules: Rules,
 ) -> String {
     let rows = model.profiles.iter().map(|(name, profile)| {
         let chains = || profile.chains.values();
@@ -51,40 +54,78 @@ pub fn describe_learning(
              In a --mapping, `export.sources` names the columns of a table that hold them.\n"
         );
     }
+    if omissions.files_as_stays > 0 {
+        page += &format!(
+            "\nEach file with no column for the stay was read as one stay: {}.\n",
+            counted(omissions.files_as_stays, "file")
+        );
+    }
+    page += &describe_empty_profiles(model, omissions, rules.profiles);
+    if omissions.iter().next().is_some() {
+        page += &format!("\n{BOLD}Left out{BOLD:#}\n\n");
+    }
+    let vitals = rules.all_vitals();
+    for (why, listing) in omissions.iter() {
+        page += &format!("  {:>8}  {}\n", count(listing.count), reason(why, listing, &vitals));
+        let shown = listing.first().len() as u64;
+        if why != LeftOut::NotARecord && shown > 0 {
+            let more = (listing.count > shown)
+                .then(|| format!("and {} more", count(listing.count - shown)));
+            page.extend(listing.first().chain(more).map(|it| format!("{:14}{it}\n", "")));
+        }
+    }
+    page
+}
+
+fn describe_empty_profiles(model: &Model, omissions: &Omissions, profiles: &Profiles) -> String {
+    let empty = profiles.iter().filter(|(name, _)| model.profile(name).is_err());
+    if empty.clone().next().is_none() {
+        return String::new();
+    }
+    let mut page =
+        format!("\nNo stay matches these profiles: {}.\n", list(empty.clone().map(|it| it.0)));
+    for column in empty.flat_map(|it| it.1.r#where.keys()).unique() {
+        page += &match omissions.traits.get(&text::key(column)) {
+            Some(values) if values.is_empty() => format!("No table has a value of `{column}`.\n"),
+            Some(values) => {
+                format!("`{column}` has values such as {}.\n", text::brief(&list(values)))
+            }
+            None => String::new(),
+        };
+    }
     if model.playable().next().is_none() {
         page += "\nNo stay fits a profile, so no session can play this model. Give the stays an \
                  `age`,\nor put `profiles: {all: {}}` in a --config for `learn` and `run`.\n";
     }
-    if !omissions.counts.is_empty() {
-        page += &format!("\n{BOLD}Left out{BOLD:#}\n\n");
-    }
-    for (&why, &times) in &omissions.counts {
-        let why = match why {
-            LeftOut::NotARecord => {
-                format!(
-                    "files that are neither a record nor a table of stays, such as {}",
-                    omissions.skipped.as_deref().unwrap_or_default()
-                )
-            }
-            LeftOut::RepeatedStay => "stays that were given a second time".into(),
-            LeftOut::NoProfile => "stays that fit no profile".into(),
-            LeftOut::NoBmi => "stays from the BMI profiles: no plausible height and weight".into(),
-            LeftOut::NoSeries => "stays from the chains: no plausible value of any vital".into(),
-            LeftOut::NoParameter => "rows with no parameter name".into(),
-            LeftOut::Unknown { vital } => {
-                format!("values of {} marked as unknown", vitals.keys()[vital])
-            }
-            LeftOut::Implausible { vital } => {
-                let bounds = vitals[vital].plausible();
-                format!(
-                    "values of {} outside {} to {}",
-                    vitals.keys()[vital],
-                    bounds.min,
-                    bounds.max
-                )
-            }
-        };
-        page += &format!("  {:>8}  {why}\n", count(times));
-    }
     page
+}
+
+fn reason(why: LeftOut, listing: &Listing, vitals: &Vitals) -> String {
+    match why {
+        LeftOut::NotARecord => format!(
+            "files that are neither a record nor a table of stays, such as {}",
+            listing.first_file().unwrap_or_default()
+        ),
+        LeftOut::NoTimeColumn => "tables whose vitals have no time".into(),
+        LeftOut::RepeatedStay => "stays that were given a second time".into(),
+        LeftOut::NoVital => "stays with no plausible value of any vital".into(),
+        LeftOut::NoProfile => "stays that fit no profile".into(),
+        LeftOut::NoAge => "stays from the age profiles: no date of a vital after the birth".into(),
+        LeftOut::NoBmi => "stays from the BMI profiles: no plausible height and weight".into(),
+        LeftOut::NoSeries => "stays from the chains: no plausible value of any vital".into(),
+        LeftOut::NoParameter => "rows with no parameter name".into(),
+        LeftOut::OddRow => "rows with no stay or no time".into(),
+        LeftOut::OddCell => "cells that are no value".into(),
+        LeftOut::Undated => "values with no date, in a table of dates".into(),
+        LeftOut::RepeatedValue => {
+            "values that were repeated: the same row again, or in another file".into()
+        }
+        LeftOut::Unknown { vital } => {
+            format!("values of {} marked as unknown", vitals.keys()[vital])
+        }
+        LeftOut::Implausible { vital } => {
+            let Range { min, max } = vitals[vital].plausible();
+            format!("values of {} outside {min} to {max}", vitals.keys()[vital])
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Reading the files that users bring.
 
 mod lenient;
+mod rows;
 mod sheet;
 mod spelling;
 mod yaml;
@@ -13,6 +14,7 @@ use serde_json::Value;
 
 use self::lenient::Lenient;
 pub use self::{
+    rows::Rows,
     sheet::{HEADER_WITHIN_LINES, SEPARATORS, Sheet},
     spelling::{as_text, find, is_missing, key, number, position, same},
     yaml::yaml,

@@ -1,5 +1,7 @@
 //! Other people's data: CSV exports, settings as people spell them, and the SA-BSN's launch file.
 
+mod tables;
+
 use adapta::{records::Model, spec::sa_bsn::State};
 use serde_json::{Value, json};
 

@@ -1,0 +1,4 @@
+export:
+  sources: { age: [{ from: born }] }
+profiles:
+  diabetic: { where: { diabetic: [true] } }
