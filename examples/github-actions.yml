@@ -18,9 +18,7 @@ jobs:
           apt-get install --yes rustup libclang-dev libssl-dev pkg-config
           rustup default 1.95.0
           source /opt/ros/jazzy/setup.bash
-          colcon build --packages-skip adapta
-          source install/setup.bash
-          colcon build --packages-select adapta --cmake-args -DADAPTA_INTERFACES=my_bsn_interfaces
+          colcon build
       - name: Test
         run: |
           source install/setup.bash
