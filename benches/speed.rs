@@ -3,6 +3,8 @@
 //! `ADAPTA_DATA` names the full data, and `ADAPTA_INSTALL` the package that colcon installed.
 //! An argument picks the benchmarks whose names contain it. `soak` runs only when it is named.
 
+mod bags;
+
 use std::{
     env, fs,
     io::{BufWriter, Read, Write},
@@ -21,6 +23,7 @@ fn main() {
         ("study", study),
         ("learn", learn),
         ("check", check),
+        ("bags", bags::measure),
         ("ros2", ros2),
         ("scaling", scaling),
         ("soak", soak),
