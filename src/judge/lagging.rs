@@ -18,12 +18,19 @@ pub struct Lagging {
     until: Vec<[Time; LABELS.len()]>,
     /// Those that may be on or off, and may have sent anything.
     pub unseen: SensorSet,
+    /// For each sensor that is seen again, until when the hub may not have heard it.
+    vague_until: Vec<Time>,
 }
 
 impl Lagging {
     pub fn new(sensors: usize, lag: Time) -> Self {
         let unheard = [Time::NEVER, Time::ZERO, Time::ZERO, Time::ZERO];
-        Self { lag, until: vec![unheard; sensors], unseen: SensorSet::EMPTY }
+        Self {
+            lag,
+            until: vec![unheard; sensors],
+            unseen: SensorSet::EMPTY,
+            vague_until: vec![Time::ZERO; sensors],
+        }
     }
 
     #[inline]
@@ -34,10 +41,10 @@ impl Lagging {
                 for (until, label) in self.until[sensor].iter_mut().zip(LABELS) {
                     *until = if label == latest { Time::NEVER } else { ends.min(*until) };
                 }
-                self.unseen = self.unseen - SensorSet::only(sensor);
+                self.see(now, sensor);
             }
             Observation::Switch { component: Component::Sensor(sensor), .. } => {
-                self.unseen = self.unseen - SensorSet::only(sensor);
+                self.see(now, sensor);
             }
             Observation::Unseen(Channel::Vital(sensor)) => {
                 self.until[sensor] = [Time::NEVER; _];
@@ -47,11 +54,20 @@ impl Lagging {
         }
     }
 
-    /// The test with each unseen sensor in it, or not.
-    pub fn setups(&self, setup: Setup) -> impl Iterator<Item = Setup> {
-        self.unseen.iter().powerset().take(MAX_CHOICES).map(move |off| {
+    #[inline]
+    fn see(&mut self, now: Time, sensor: usize) {
+        if self.unseen.contains(sensor) {
+            self.unseen = self.unseen - SensorSet::only(sensor);
+            self.vague_until[sensor] = now + self.lag;
+        }
+    }
+
+    /// The test with each sensor that was unseen within the lag in it, or not.
+    pub fn setups(&self, now: Time, setup: Setup) -> impl Iterator<Item = Setup> {
+        let vague = self.unseen | self.vague_until.iter().map(|&until| now < until).collect();
+        vague.iter().powerset().take(MAX_CHOICES).map(move |off| {
             let off = off.into_iter().fold(SensorSet::EMPTY, |all, it| all | SensorSet::only(it));
-            Setup { excluded: (setup.excluded - self.unseen) | off, ..setup }
+            Setup { excluded: (setup.excluded - vague) | off, ..setup }
         })
     }
 

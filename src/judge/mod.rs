@@ -307,8 +307,8 @@ impl Judge {
         if !situation.passed {
             let earlier = self.settling.iter().filter(|(until, _)| now < *until);
             let setups = earlier.map(|&(_, setup)| setup).chain([setup]);
-            let setups =
-                setups.flat_map(|setup| self.lagging.iter().flat_map(move |it| it.setups(setup)));
+            let setups = setups
+                .flat_map(|setup| self.lagging.iter().flat_map(move |it| it.setups(now, setup)));
             let lagged = lagging.into_iter().flat_map(|it| it.choices(now));
             situation = (setups.filter_map(compare))
                 .chain(lagged.filter_map(|it| self.rubric.compare(setup, it, outcome.level, None)))

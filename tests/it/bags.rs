@@ -204,11 +204,11 @@ fn neither_order_nor_compression_nor_splitting_changes_a_case() {
 fn a_partial_bag_shows_the_faults_of_an_sa_bsn_and_no_others() {
     type Recorder = fn(&[Taped], u64) -> Vec<Taped>;
     let recorders: [Recorder; 6] = [
-        |all, seed| kept(all, |it| it.seconds() > 17.3 * seed as f64),
-        |all, seed| lossy(all, 0.03, seed),
+        |all, round| kept(all, |it| it.seconds() > 17.3 * round as f64),
+        |all, round| lossy(all, 0.03, round),
         |all, _| kept(all, |it| it.topic != "/collect_event"),
         |all, _| kept(all, |it| it.topic == "/TargetSystemData"),
-        |all, seed| kept(all, |it| !(50.0..50.0 + 9.0 * seed as f64).contains(&it.seconds())),
+        |all, round| kept(all, |it| !(50.0..50.0 + 9.0 * round as f64).contains(&it.seconds())),
         |all, _| {
             changed(all, |it| {
                 it.logged = it.logged + Time::from_millis(20) * u64::from(is_input(it));
@@ -217,7 +217,8 @@ fn a_partial_bag_shows_the_faults_of_an_sa_bsn_and_no_others() {
         },
     ];
     let options = "--scenario s1 --config always.yaml";
-    for seed in 1..=3 {
+    // With these seeds the patient has high risks, without which neither fault changes a level.
+    for (seed, round) in [(1, 1), (3, 2), (8, 3)] {
         let mutant = |fault: &str| {
             let each = ["oxygen", "heart-rate", "temperature", "systolic", "diastolic"]
                 .map(|sensor| format!("{{fault: {fault}, sensor: {sensor}}}"));
@@ -227,10 +228,10 @@ fn a_partial_bag_shows_the_faults_of_an_sa_bsn_and_no_others() {
         let [mute, stale] = ["{scale: 0.3}", "still-fused"].map(mutant);
         for (at, record) in recorders.iter().enumerate() {
             println!("seed {seed}, recorder {at}");
-            is_not_blamed(judge(&record(&correct, seed), options));
-            judge(&record(&mute, seed), options).exits(1);
+            is_not_blamed(judge(&record(&correct, round), options));
+            judge(&record(&mute, round), options).exits(1);
             // Only an event says that the hub should have dropped a sensor.
-            let ended = judge(&record(&stale, seed), options);
+            let ended = judge(&record(&stale, round), options);
             assert!(
                 ended.code == Some(1) || [2, 3].contains(&at) && ended.code == Some(3),
                 "{}",
@@ -300,6 +301,28 @@ fn a_beat_that_is_skipped_is_the_recorders_or_the_hubs_as_the_numbers_say() {
         (counted_together, it.number) = (counted_together + 1, counted_together + 1)
     });
     judge(&all, "--spec news2").exits(0);
+}
+
+#[test]
+fn an_alarm_that_was_due_before_its_topic_shows_gives_no_pass() {
+    let all = ward("limit-alarm", "{}");
+    let alarms = kept(&all, |it| !is_input(it));
+    let from = |first: usize| kept(&all, |it| is_input(it) || it.logged >= alarms[first].logged);
+    judge(&from(1), "--spec limit-alarm").exits(0);
+    judge(&from(3), "--spec limit-alarm").exits(3).says("either the bag began after");
+}
+
+#[test]
+fn answers_that_trail_by_two_messages_are_matched_but_doubled_ones_are_not() {
+    let all = ward("risk-index", "{}");
+    let first = all.iter().find(|it| !is_input(it)).unwrap().logged - all[0].logged;
+    let slow = changed(&all, |it| {
+        it.logged = it.logged + (Time::from_millis(1900) - first) * u64::from(!is_input(it));
+        it.published = it.logged;
+    });
+    judge(&slow, "--spec risk-index").exits(0);
+    let doubled = [slow.clone(), kept(&slow, |it| !is_input(it) && it.seconds() > 60.0)].concat();
+    judge(&doubled, "--spec risk-index").exits(1).says("no message to answer");
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub struct SendingWatch {
     /// Messages that have been sent this instant, and earlier ones that still lack their answer.
     sent: Vec<Time>,
     unanswered: VecDeque<Time>,
+    /// Those that may still lack it, if what came after a loss answered messages that were not seen.
+    unclaimed: VecDeque<Time>,
     /// Until when an answer may be to a message that was not counted.
     uncounted_until: Time,
     /// With when the silence began, if it is one.
@@ -62,6 +64,7 @@ impl SendingWatch {
             prompts: (0..spec.vitals.len()).map(prompts).collect(),
             sent: Vec::new(),
             unanswered: VecDeque::new(),
+            unclaimed: VecDeque::new(),
             uncounted_until: Time::ZERO,
             episode: None,
             exercise: Exercise::default(),
@@ -119,6 +122,10 @@ impl SendingWatch {
             self.applies_since = applies.then(|| self.applies_since.unwrap_or(now));
         }
         let counts = self.last.is_some_and(|last| last <= now) && when.holds(&view.latest);
+        if self.uncounted_until > Time::ZERO && when.holds(&view.latest) {
+            while self.unclaimed.pop_front_if(|sent| *sent + self.within < now).is_some() {}
+            self.unclaimed.extend(&self.sent);
+        }
         self.unanswered.extend(self.sent.drain(..).filter(|_| counts));
         if self.due() > now {
             return;
@@ -190,20 +197,15 @@ impl SendingWatch {
                 self.exercise.cases += u64::from(applies && self.last.is_some());
                 None
             }
-            Sending::ForEachMessage => match self.unanswered.pop_front() {
-                Some(sent) => {
+            Sending::ForEachMessage => match (self.may_answer(now), self.unanswered.pop_front()) {
+                (_, Some(sent)) => {
                     self.exercise.count(true);
                     self.exercise.note_margin(self.within - (now - sent));
                     None
                 }
                 // A latched answer from before the start is no answer too many.
-                None if now == self.start => None,
-                None if self.uncounted_until > Time::ZERO
-                    && now < self.uncounted_until + self.within =>
-                {
-                    None
-                }
-                None => Some(format!("{name} was sent with no message to answer")),
+                (may_answer, None) if may_answer || now == self.start => None,
+                _ => Some(format!("{name} was sent with no message to answer")),
             },
         };
         match fault {
@@ -217,6 +219,13 @@ impl SendingWatch {
             None => self.close(now, outbox),
         }
         self.last = Some(now);
+    }
+
+    /// Whether an answer may be to a message that a loss has put out of the count.
+    fn may_answer(&mut self, now: Time) -> bool {
+        while self.unclaimed.pop_front_if(|sent| *sent + self.within < now).is_some() {}
+        self.uncounted_until > Time::ZERO
+            && (now < self.uncounted_until + self.within || self.unclaimed.pop_front().is_some())
     }
 
     #[cold]

@@ -148,9 +148,9 @@ impl Source<'_> {
 
         let mut doubt = self.doubt.clone().or(about.doubt.take());
         if let (None, Some(guess)) = (&doubt, &about.guess) {
-            doubt = self.literal_finding()?.map(|finding| {
-                format!("either {guess}, or the BSN is at fault ({finding}); no number in its messages tells which")
-            });
+            doubt = self
+                .literal_finding()?
+                .map(|finding| format!("either {guess}, or this is the BSN's fault: {finding}"));
         }
         let recorded = about.ending.unwrap_or(Ending { reached: last, ..Ending::default() });
         ending.reached = offset + recorded.reached;

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     config::Session,
-    core::{Channel, Component, InputSource, Observation, Time},
+    core::{Answer, Channel, Component, InputSource, Observation, Time},
     link::{
         recording::{About, Listener},
         wire::{
@@ -163,7 +163,27 @@ impl Traffic<'_> {
                     .doubt(|| format!("the bag shows nothing of {topic} until {}", clock(start)));
             }
         }
+        self.look_for_unseen_alarms(said);
         self.switches = is_sa_bsn.then(|| self.first_switches(&routes, shows_inputs));
+    }
+
+    /// An alarm that is sent on change may have come before the bag began, or not at all.
+    fn look_for_unseen_alarms(&mut self, said: &mut Vec<Observation>) {
+        for at in 0..self.lanes.len() {
+            let Lane { route, period, time, .. } = self.lanes[at];
+            let (Role::Outputs(outputs), None) = (&route.role, period) else { continue };
+            let is_late = time - self.origin > DISCOVERY && !self.lanes[at].is_at_birth();
+            let outputs = outputs.iter().filter(|&&it| self.session.spec.outputs[it].is_alarm());
+            for &output in outputs.filter(|_| is_late) {
+                if self.guesses {
+                    self.about
+                        .guess(|| format!("the bag began after a message on {}", route.topic));
+                } else {
+                    self.turn_to(route.bed, said);
+                    said.push(Observation::Output { output, answer: Answer::Truth(false) });
+                }
+            }
+        }
     }
 
     fn first_switches(&self, routes: &[Route], shows_inputs: bool) -> Switches {
@@ -242,7 +262,7 @@ impl Traffic<'_> {
             }
             Loss::Suspected if self.guesses => {
                 about.guess(|| {
-                    format!("the recorder lost a message on {topic} after {}", clock(now))
+                    format!("the recorder lost messages, first on {topic} after {}", clock(now))
                 });
             }
             // What the file has lost is not the end of every topic alike.
