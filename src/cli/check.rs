@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{options::Options, progress};
+use super::progress;
 use crate::{
-    config::{Attach, Layers, Session, Target},
+    config::{Attach, Layers, Options, Session, Target},
     core::OnUnknown,
     exit::Exit,
     link::recording,

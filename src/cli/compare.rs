@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{child, run::Run};
+use super::run::Run;
 use crate::{
     config::{Attach, Target},
     exit::{CouldNotTest, Exit},
     interrupt,
+    link::child,
     report::{self, Side},
     run::{Folder, Verdict},
 };
@@ -60,7 +61,9 @@ impl Compare {
         for ((name, given), layers) in ["a", "b"].into_iter().zip(&self.sides).zip(sessions) {
             sides.push(match layers {
                 Some(layers) => {
-                    child::play(&layers, self.run.start.as_ref(), &folder.path.join(name))?
+                    let out = folder.path.join(name);
+                    child::play(&layers, self.run.start.as_ref(), &out)?;
+                    Side::read(&out)?
                 }
                 None => Side::read(given)?,
             });

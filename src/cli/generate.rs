@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use serde_json::json;
 
-use super::{child, options::Subject, progress};
+use super::{progress, subject::Subject};
 use crate::{
     campaign::suites::{
         black_hole::{self, Budget, Variant},
@@ -14,7 +14,7 @@ use crate::{
     core::Time,
     exit::{CouldNotTest, Exit},
     interrupt,
-    link::recording,
+    link::{child, recording},
     run::{self, OutFile, Verdict},
     spec::sa_bsn::enabled,
     stimulus::suite::{Factors, Row, Suite, Variety, rules},

@@ -1,7 +1,7 @@
 //! The command line.
 
 mod check;
-mod child;
+
 mod compare;
 mod experiment;
 mod generate;
@@ -13,13 +13,13 @@ mod model;
 mod mutants;
 #[cfg(feature = "ros2")]
 pub mod node;
-mod options;
 mod oracle;
 #[cfg(feature = "ros2")]
 mod parameters;
 mod progress;
 mod replay;
 mod run;
+mod subject;
 mod suite;
 
 use std::process::ExitCode;

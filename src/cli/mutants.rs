@@ -1,16 +1,11 @@
 use std::{path::PathBuf, time::Instant};
 
-use anyhow::{Result, ensure};
-use rayon::prelude::*;
-use serde_json::json;
+use anyhow::Result;
 
-use super::{options::Options, progress};
+use super::progress;
 use crate::{
-    campaign::{
-        mutants::{self, Exhaustive, Fate, Way},
-        study::{self, Mode},
-    },
-    config::Target,
+    campaign::mutants::{self, Way},
+    config::{Options, Target},
     core::Time,
     exit::Exit,
     report,
@@ -54,7 +49,7 @@ impl Mutants {
         let started = Instant::now();
         let Self { spec, scenario, suite, baseline, duration, seed, config, out } = self;
         let (is_default, target) = (scenario.is_none() && suite.is_none(), Some(Target::Reference));
-        let mut options = Options {
+        let options = Options {
             spec,
             scenario,
             suite,
@@ -70,53 +65,13 @@ impl Mutants {
         let name = if is_default { "default" } else { &session.name };
         let mut ways = vec![Way { name: name.into(), sessions: vec![session.clone()] }];
         if is_default && session.spec.is_sa_bsn() {
-            let scenarios = study::SCENARIOS.map(|name| {
-                options.scenario = Some(name.into());
-                Ok(options
-                    .layers()?
-                    .set(json!({ "name": name, "checks": { "all": false } }))?
-                    .session()
-                    .clone())
-            });
-            let scenarios = scenarios.into_iter().collect::<Result<Vec<_>>>()?;
-            let trials = study::plan(&scenarios, 1);
-            let sessions = trials
-                .iter()
-                .filter(|trial| trial.run.is_some())
-                .map(|trial| (trial.mode, trial.session()));
-            let way = |name: &str, scenario: &str, mode| {
-                let own = sessions
-                    .clone()
-                    .filter(|(of, session)| *of == mode && session.name == scenario);
-                Way { name: name.into(), sessions: own.map(|(_, session)| session).collect() }
-            };
-            ways.extend(study::SCENARIOS.map(|name| way(name, name, Mode::Adaptive)));
-            // That of S1 fails a correct BSN, and that of S2 is nearly the same as this.
-            ways.push(way("baseline", "s3", Mode::Baseline));
+            ways.extend(mutants::ways_of_study(&options)?);
         }
-        for way in &ways {
-            let alarm = way.hunt(None, &model)?.map(|catch| catch.check.to_string());
-            ensure!(
-                alarm.is_none(),
-                "{} cannot be scored: it reports `{}` on a correct BSN",
-                way.name,
-                alarm.unwrap_or_default()
-            );
-        }
+        ways.iter().try_for_each(|way| way.ensure_no_false_alarm(&model))?;
 
         let folder = Folder::claim(out.as_deref(), "mutants", &layers.to_yaml())?;
-        let (all, exhaustive) = (mutants::mutants(session), Exhaustive::new(session, &model)?);
-        let bar = progress::bar("Hunting", all.len() as u64);
-        let fates = all.into_par_iter().with_max_len(1).map(|mutant| {
-            let caught =
-                ways.iter().map(|way| Ok((way.name.clone(), way.hunt(Some(&mutant), &model)?)));
-            let caught: indexmap::IndexMap<_, _> = caught.collect::<Result<_>>()?;
-            let survivor = exhaustive.as_ref().filter(|_| caught.values().all(Option::is_none));
-            let equivalent = survivor.map_or(Ok(false), |it| it.cannot_tell(&mutant, &model))?;
-            bar.inc(1);
-            Ok(Fate { mutant, equivalent, caught })
-        });
-        let fates = fates.collect::<Result<Vec<_>>>()?;
+        let bar = progress::bar("Hunting", 0);
+        let fates = mutants::fates(&ways, session, &model, &bar)?;
         drop(bar);
         report::mutants(session.seed, &ways, &fates).write(&folder, started.elapsed())?;
         Ok(Exit::Success)

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
 use serde_json::json;
 
-use super::{options::Options, parameters, run::Run};
+use super::{parameters, run::Run};
 pub use crate::link::ros2::Role;
 use crate::{
-    config::{Attach, Layers, Target},
+    config::{Attach, Layers, Options, Target},
     exit::Exit,
     interrupt,
     link::{
@@ -76,7 +76,7 @@ pub fn main(role: Role) -> ExitCode {
             (Role::Oracle, _) => {
                 return report::write_session(&ros2::oracle::run(
                     &layers,
-                    options.live_recorder(&layers)?,
+                    Recorder::live(&layers, &options)?,
                     None,
                 )?);
             }
@@ -103,7 +103,7 @@ fn test(layers: &Layers, run: &Run) -> Result<Exit> {
     let model = run::model(session)?;
     run::patient(session, &model)?;
     interrupt::catch()?;
-    let mut recorder = run.options.live_recorder(layers)?;
+    let mut recorder = Recorder::live(layers, &run.options)?;
     let mut bsn = run.start_bsn(&recorder)?;
     if bedside::plays(session) {
         match bedside::play(session, &model, &mut bsn, &mut recorder) {

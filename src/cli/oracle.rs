@@ -1,26 +1,18 @@
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use std::{path::PathBuf, time::Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde_json::json;
 use strum::VariantArray;
 
-use super::{
-    options::{Options, Subject},
-    progress,
-};
+use super::{progress, subject::Subject};
 use crate::{
-    config::{Attach, Layers, Session, Target},
-    core::{Observation, Time},
+    config::{Layers, Options, Session, Target},
+    core::Time,
     exit::Exit,
     judge::learned::{Window, regressor::Kind},
     link::recording,
-    regression::learning::{self, evaluation},
+    regression::learning::{self, evaluation, recorded},
     report,
     run::{self, Folder, OutFile},
     sim::sa_bsn::Variant,
@@ -80,8 +72,10 @@ impl Simulated {
     /// By default sim:fixed, in the scenario `steady`.
     fn layers(&self, base: Layers) -> Result<Layers> {
         let scenario = self.subject.scenario.clone().or(Some("steady".into()));
-        Options { scenario, duration: self.duration, ..self.subject.options() }
-            .layers_over(&base.set(json!({ "target": Target::Sim(Variant::Fixed) }))?, None)
+        let layers = Options { scenario, duration: self.duration, ..self.subject.options() }
+            .layers_over(&base.set(json!({ "target": Target::Sim(Variant::Fixed) }))?, None)?;
+        layers.session().spec.ensure_sa_bsn("a learned oracle")?;
+        Ok(layers)
     }
 }
 
@@ -123,22 +117,7 @@ impl Train {
         let (sessions, played) = if files.is_empty() {
             (self.simulate(session)?, session.clone())
         } else {
-            let played: Vec<_> = beginnings
-                .iter()
-                .map(|it| it.as_ref().map(|it| it.session()).transpose())
-                .try_collect()?;
-            let attach = |it: &Option<Session>| it.as_ref().map_or(Attach::Listen, Session::attach);
-            ensure!(
-                played.iter().map(attach).all_equal(),
-                "in the recordings, the tester was attached in different ways"
-            );
-            let foreign =
-                Session { name: String::new(), attach: Some(Attach::Listen), ..session.clone() };
-            let read =
-                files.par_iter().zip(&played).map(|(file, it)| read(file, session, it.as_ref()));
-            let sessions = read.collect::<Result<Vec<_>>>()?;
-            ensure_distinct(files, &sessions)?;
-            (sessions, played[0].clone().unwrap_or(foreign))
+            recorded::windows(files, &beginnings, session)?
         };
         let kinds = if self.regressor.is_empty() { Kind::VARIANTS } else { &self.regressor };
         let stored = learning::train(&sessions, session, &played, kinds)?;
@@ -164,35 +143,4 @@ impl Train {
         let bar = progress::bar("Simulating", sessions);
         learning::simulate_training(base, &model, sessions, &profiles, &bar)
     }
-}
-
-/// A session that is held out says nothing about new ones while its twin is trained on.
-fn ensure_distinct(files: &[PathBuf], sessions: &[Vec<Window>]) -> Result<()> {
-    let mut seen = HashMap::new();
-    for (file, windows) in files.iter().zip(sessions) {
-        let numbers = windows.iter().flat_map(|it| it.inputs.iter().chain(&it.measured));
-        if let Some(twin) = seen.insert(numbers.map(|it| it.to_bits()).collect_vec(), file) {
-            let (twin, file) = (twin.display(), file.display());
-            bail!("{twin} and {file} are the same session; give each a --seed of its own");
-        }
-    }
-    Ok(())
-}
-
-/// A live session's recording goes on a little past its end.
-fn read(file: &Path, session: &Session, played: Option<&Session>) -> Result<Vec<Window>> {
-    let (mut meter, end) = (learning::meter(session), played.map_or(Time::NEVER, |it| it.duration));
-    let mut within = |now: Time, it: &Observation| meter.observe(now.min(end), it);
-    let about = recording::read(file, session, &mut within)?;
-    if let Some(ending) = about.ending {
-        ensure!(ending.is_sound(), "{}: that session could not test", file.display());
-        meter.advance(ending.reached);
-    }
-    ensure!(
-        !meter.windows.is_empty(),
-        "{}: shorter than `learned.window`, {}",
-        file.display(),
-        session.learned.window
-    );
-    Ok(meter.windows.into())
 }

@@ -1,5 +1,4 @@
 use std::{
-    ops::ControlFlow,
     path::{Path, PathBuf},
     time::Instant,
 };
@@ -7,23 +6,20 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{child, options::Options, run::Run};
+use super::run::Run;
 use crate::{
-    config::{Attach, Layers, Target},
+    config::{Attach, Layers, Options, Target},
     core::Time,
     exit::{CouldNotTest, Exit},
-    interrupt, report,
-    run::{
-        Folder, Verdict,
-        finding::{self, Reproducer},
-    },
-    text,
+    interrupt,
+    link::child,
+    regression::known,
+    report::{self, Side},
+    run::{Folder, Verdict, finding::Reproducer},
 };
 
 /// A live BSN has its own noise and pace, so a script is repeated for at least this long.
 const LIVE_DURATION: Time = Time::from_secs(60);
-/// Each attempt on a live BSN takes as long as the session.
-const MOST_ATTEMPTS: usize = 40;
 
 /// Play findings again: exits 1 while one is still there
 #[derive(clap::Args)]
@@ -71,22 +67,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(self) -> Result<Exit> {
-        let mut files = Vec::new();
-        for path in &self.files {
-            let findings = Some(path.join(finding::FOLDER)).filter(|it| it.is_dir());
-            let findings = findings.filter(|_| path.join(Folder::SUMMARY).exists());
-            for entry in
-                walkdir::WalkDir::new(findings.as_ref().unwrap_or(path)).sort_by_file_name()
-            {
-                let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
-                let is_yaml =
-                    entry.path().extension().is_some_and(|it| it == "yaml" || it == "yml");
-                files.extend(
-                    (!entry.path().is_dir() && (is_yaml || entry.depth() == 0))
-                        .then(|| entry.into_path()),
-                );
-            }
-        }
+        let files = known::files(&self.files)?;
         let sessions = files.iter().map(|file| self.layers(file, |layers| layers.file(file)));
         let sessions = sessions.collect::<Result<Vec<_>>>()?;
         match (&files[..], self.shrink) {
@@ -152,7 +133,8 @@ impl Replay {
                 CouldNotTest(format!("interrupted before {}", file.display()))
             );
             let out = folder.path.join(format!("{number}-{}", layers.session().name));
-            Ok((file.display().to_string(), child::play(layers, self.start.as_ref(), &out)?))
+            child::play(layers, self.start.as_ref(), &out)?;
+            Ok((file.display().to_string(), Side::read(&out)?))
         });
         let (overview, verdict) = report::replays(&replays.collect::<Result<Vec<_>>>()?);
         overview.write(&folder, started.elapsed())?;
@@ -167,24 +149,8 @@ impl Replay {
             crate::say!("There is nothing to shrink: {}", first.reason);
             return Ok(first.verdict.into());
         }
-        let mut attempts = 0;
-        let shrunk = finding::shrink(text::yaml::<Value>(&text::read(file)?)?, |mut candidate| {
-            if attempts == MOST_ATTEMPTS || interrupt::requested() {
-                return ControlFlow::Break(());
-            }
-            let layers = self.layers(file, |layers| layers.set(candidate.clone())).ok();
-            let Some(layers) = layers.filter(|it| finding::passes_when_fixed(it.session())) else {
-                return ControlFlow::Continue(None);
-            };
-            attempts += 1;
-            tracing::info!("attempt {attempts} of at most {MOST_ATTEMPTS}");
-            let played =
-                child::play(&layers, self.start.as_ref(), &folder.path.join(attempts.to_string()));
-            ControlFlow::Continue(played.ok().and_then(|it| it.first_finding()).map(|seconds| {
-                candidate["duration"] = json!(Time::from_secs(seconds as u64 + 1));
-                candidate
-            }))
-        });
+        let layers = |candidate: &Value| self.layers(file, |layers| layers.set(candidate.clone()));
+        let shrunk = known::shrink(file, layers, self.start.as_ref(), &folder)?;
         folder.write("shrunk.yaml", &Reproducer(shrunk).to_yaml(&first.reason)?)?;
         crate::say!("{}", folder.path.join("shrunk.yaml").display());
         Ok(Exit::BsnFailed)

@@ -1,16 +1,16 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{options::Options, progress};
+use super::progress;
 use crate::{
-    config::{Layers, Target},
+    config::{Layers, Options, Target},
     core::Time,
     exit::Exit,
     interrupt,
     link::process::Started,
     loop_test::one_way,
     report,
-    run::{self, Folder, Recorder, Simulation},
+    run::{self, Folder, Outputs, Recorder, Simulation},
 };
 
 /// Test a BSN for one session
@@ -59,7 +59,7 @@ impl Run {
         let model = run::model(session)?;
         let simulation = Simulation::new(session, &model)?;
         interrupt::catch()?;
-        let mut recorder = Recorder::new(layers, Time::ZERO, self.options.outputs(false))?;
+        let mut recorder = Recorder::new(layers, Time::ZERO, Outputs::asked(&self.options, false))?;
         for test in session.mape.tests.iter().filter(|_| session.mape.watch.is_some()) {
             one_way::record(test, &one_way::run(test, session, &model)?, &mut recorder.judge);
         }
@@ -83,7 +83,7 @@ impl Run {
         let address = unsafe { ros1::Address::choose(session) }?;
         let patient = run::patient(session, &run::model(session)?)?;
         interrupt::catch()?;
-        let recorder = self.options.live_recorder(layers)?;
+        let recorder = Recorder::live(layers, &self.options)?;
         let mut bsn = self.start_bsn(&recorder)?;
         report::write_session(&ros1::tester::run(session, &address, patient, recorder, &mut bsn)?)
     }

@@ -2,7 +2,7 @@ use std::{path::PathBuf, time::Instant};
 
 use anyhow::Result;
 
-use super::options::Subject;
+use super::subject::Subject;
 use crate::{
     campaign::suites::{black_hole::Budget, contest, coverage::Coverage},
     exit::Exit,

@@ -1,5 +1,6 @@
 //! Drivers that join the core to a live BSN, or to a recorded one.
 
+pub mod child;
 pub mod claim;
 pub mod draft;
 pub mod idle;

@@ -15,7 +15,7 @@ use super::{
     writer,
 };
 use crate::{
-    config::{Layers, Session},
+    config::{Layers, Options, Session},
     core::{Adaptation, Observation, Observer, Time},
     exit::Exit,
     judge::{
@@ -89,7 +89,22 @@ pub struct Recorder {
     flushed: Instant,
 }
 
+impl<'a> Outputs<'a> {
+    /// A live session is always recorded, since it cannot be repeated exactly.
+    pub fn asked(options: &'a Options, is_live: bool) -> Self {
+        Self {
+            folder: options.out.as_deref(),
+            cases: !options.no_cases,
+            recording: is_live || options.record,
+        }
+    }
+}
+
 impl Recorder {
+    pub fn live(layers: &Layers, options: &Options) -> Result<Self> {
+        Self::new(layers, layers.session().settling(), Outputs::asked(options, true))
+    }
+
     /// `settle` is what [`Judge::new`] allows a live hub.
     pub fn new(layers: &Layers, settle: Time, outputs: Outputs) -> Result<Self> {
         let (session, config) = (layers.session().clone(), layers.to_yaml());

@@ -181,6 +181,15 @@ impl Spec {
         self.is_sa_bsn
     }
 
+    /// Refuses a job that needs what only the SA-BSN has.
+    pub fn ensure_sa_bsn(&self, job: &str) -> Result<()> {
+        anyhow::ensure!(
+            self.is_sa_bsn,
+            "{job} is only for the spec sa-bsn and those that extend it"
+        );
+        Ok(())
+    }
+
     pub fn parameter(&self, name: &str) -> Result<usize> {
         parameter(&self.parameters, name)
     }

@@ -11,8 +11,9 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::operators::{Mutant, Mutation, mutants};
+use super::study::{self, Mode, Trial};
 use crate::{
-    config::Session,
+    config::{Options, Session},
     core::{Observation, Time},
     judge::checks::Check,
     records::Model,
@@ -22,6 +23,9 @@ use crate::{
         suite::{self, Factors, Spot, Variety, rules},
     },
 };
+use anyhow::bail;
+use indicatif::ProgressBar;
+use rayon::prelude::*;
 
 const ROW: Time = Time::from_secs(2);
 
@@ -52,6 +56,15 @@ impl Way {
         self.sessions.iter().map(|session| session.duration.secs()).sum()
     }
 
+    pub fn ensure_no_false_alarm(&self, model: &Model) -> Result<()> {
+        match self.hunt(None, model)? {
+            Some(Catch { check, .. }) => {
+                bail!("{} cannot be scored: it reports `{check}` on a correct BSN", self.name)
+            }
+            None => Ok(()),
+        }
+    }
+
     /// With no mutant, any catch is a false alarm.
     pub fn hunt(&self, mutant: Option<&Mutant>, model: &Model) -> Result<Option<Catch>> {
         let mut spent = Time::ZERO;
@@ -72,6 +85,41 @@ impl Way {
         }
         Ok(None)
     }
+}
+
+/// One run of each scenario of the study, and of its baseline.
+pub fn ways_of_study(options: &Options) -> Result<Vec<Way>> {
+    let scenario = |name| Ok(options.of_study(name, false)?.session().clone());
+    let scenarios = study::SCENARIOS.into_iter().map(scenario).collect::<Result<Vec<_>>>()?;
+    let trials = study::plan(&scenarios, 1);
+    let way = |name: &str, scenario: &str, mode| {
+        let trials = trials.iter().filter(|trial| trial.run.is_some() && trial.mode == mode);
+        let sessions = trials.map(Trial::session).filter(|session| session.name == scenario);
+        Way { name: name.into(), sessions: sessions.collect() }
+    };
+    let adaptive = study::SCENARIOS.map(|name| way(name, name, Mode::Adaptive));
+    // The baseline of S1 fails a correct BSN, and that of S2 is nearly the same as this.
+    Ok(adaptive.into_iter().chain([way("baseline", "s3", Mode::Baseline)]).collect())
+}
+
+/// Hunts every mutant of the session's BSN in each way.
+pub fn fates(
+    ways: &[Way],
+    session: &Session,
+    model: &Model,
+    progress: &ProgressBar,
+) -> Result<Vec<Fate>> {
+    let (all, exhaustive) = (mutants(session), Exhaustive::new(session, model)?);
+    progress.set_length(all.len() as u64);
+    let fate = |mutant| {
+        let caught = ways.iter().map(|way| Ok((way.name.clone(), way.hunt(Some(&mutant), model)?)));
+        let caught: IndexMap<_, _> = caught.collect::<Result<_>>()?;
+        let survivor = exhaustive.as_ref().filter(|_| caught.values().all(Option::is_none));
+        let equivalent = survivor.map_or(Ok(false), |it| it.cannot_tell(&mutant, model))?;
+        progress.inc(1);
+        Ok(Fate { mutant, equivalent, caught })
+    };
+    all.into_par_iter().with_max_len(1).map(fate).collect()
 }
 
 /// Tells a mutant that nothing could catch.

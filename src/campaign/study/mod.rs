@@ -1,6 +1,8 @@
 //! The evaluation of the AdapTA paper: each scenario, adaptive against baseline, over many runs.
 
+mod conduct;
 mod journal;
+mod live;
 mod published;
 mod results;
 
@@ -10,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 pub use self::{
+    conduct::Study,
     journal::{Design, Entries, Journal, Shard},
     results::{Arm, Comparison, Results},
 };

@@ -2,7 +2,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Mode;
-use crate::text;
+use crate::{config::Session, text};
 
 /// The paper's figures for one scenario and mode.
 #[derive(Debug, Default, Deserialize)]
@@ -17,9 +17,11 @@ pub struct Figure {
     pub std: f64,
 }
 
-pub fn published(scenario: &str, mode: Mode) -> Published {
+/// The paper has none for another spec than the SA-BSN's.
+pub fn published(scenario: &Session, mode: Mode) -> Published {
     let mut all: IndexMap<String, Published> =
         text::yaml(include_str!("../../../config/published.yaml"))
             .expect("the published figures are valid");
-    all.swap_remove(&format!("{scenario} {mode}")).unwrap_or_default()
+    let own = all.swap_remove(&format!("{} {mode}", scenario.name));
+    own.filter(|_| scenario.spec.is_sa_bsn()).unwrap_or_default()
 }

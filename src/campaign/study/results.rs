@@ -90,7 +90,7 @@ impl Results {
     pub fn new(scenarios: &[Session], played: &[Played], wall: Duration) -> Self {
         let comparisons = scenarios.iter().map(|scenario| {
             let [baseline, adaptive] =
-                [Mode::Baseline, Mode::Adaptive].map(|mode| Arm::new(&scenario.name, mode, played));
+                [Mode::Baseline, Mode::Adaptive].map(|mode| Arm::new(scenario, mode, played));
             let test = compare(&baseline.ptcr.runs, &adaptive.ptcr.runs).map(|it| Test {
                 difference_ci: it.difference_ci.map(|it| within(it, -100.0)),
                 ..it
@@ -122,9 +122,10 @@ impl Results {
 }
 
 impl Arm {
-    fn new(scenario: &str, mode: Mode, all: &[Played]) -> Self {
-        let own =
-            all.iter().filter(|it| it.trial.scenario.name == scenario && it.trial.mode == mode);
+    fn new(scenario: &Session, mode: Mode, all: &[Played]) -> Self {
+        let own = all
+            .iter()
+            .filter(|it| it.trial.scenario.name == scenario.name && it.trial.mode == mode);
         let (played, control): (Vec<_>, Vec<_>) = own.partition(|it| it.trial.run.is_some());
         let (tally, control) =
             (pooled(played.iter().copied()), pooled(control.into_iter()).total());

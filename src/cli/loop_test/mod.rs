@@ -8,12 +8,9 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::{
-    options::{Options, Subject},
-    progress,
-};
+use super::{progress, subject::Subject};
 use crate::{
-    config::{Layers, Target},
+    config::{Layers, Options, Target},
     exit::Exit,
     loop_test::{
         boundary::{self, HazardStudy},

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::Common;
 use crate::{
-    cli::{options::Options, run::Run},
-    config::{Attach, Layers, Target},
+    cli::run::Run,
+    config::{Attach, Layers, Options, Target},
     core::{Insight, Time},
     exit::Exit,
     interrupt,

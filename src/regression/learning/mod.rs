@@ -1,6 +1,7 @@
 //! Trains a learned oracle on a trusted version of a BSN, and measures how good it is.
 
 pub mod evaluation;
+pub mod recorded;
 mod training;
 
 use anyhow::Result;
@@ -13,7 +14,7 @@ use crate::{
     core::{Observation, Seed, Time},
     judge::learned::{Meter, Window},
     records::Model,
-    run::Embedded,
+    run::Simulation,
 };
 
 pub fn meter(session: &Session) -> Meter {
@@ -23,8 +24,8 @@ pub fn meter(session: &Session) -> Meter {
 /// The windows of a simulated session.
 fn simulate(session: &Session, model: &Model) -> Result<Vec<Window>> {
     let mut meter = meter(session);
-    Embedded::new(session, model)?
-        .run_until(session.duration, &mut |now, it: &Observation| meter.observe(now, it));
+    let mut observer = |now, it: &Observation| meter.observe(now, it);
+    Simulation::new(session, model)?.play(session.duration, &mut observer, |_, _| Ok(true))?;
     meter.advance(session.duration);
     Ok(meter.windows.into())
 }

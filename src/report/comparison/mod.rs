@@ -31,7 +31,6 @@ pub struct Side {
     pub target: String,
     pub attach: Attach,
     pub verdict: Verdict,
-    findings: Vec<serde_json::Value>,
     pub reason: String,
     cases: u64,
     ptcr: Option<f64>,
@@ -52,11 +51,6 @@ impl Side {
         text::check_format(side.format, Summary::FORMAT)?;
         side.timeline.check().context(Timeline::FILE)?;
         Ok(side)
-    }
-
-    /// When the first of its findings first showed, in seconds.
-    pub fn first_finding(&self) -> Option<f64> {
-        self.findings.first()?["first_seconds"].as_f64()
     }
 }
 

@@ -203,7 +203,7 @@ fn statistics(results: &Results) -> Grid {
 
 fn questions(results: &Results) -> Grid {
     let header =
-        ["Arm", "Cases", "Situations", "Of which pass", "Stalls", "False alarms on sim:fixed"];
+        ["Arm", "Cases", "Situations", "Of which pass", "Stalls", "False alarms on a correct BSN"];
     Grid::new(
         "Distinct situations, and failures on a correct BSN",
         header,

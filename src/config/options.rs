@@ -1,18 +1,19 @@
+//! What a user may say of a session in a word, and how that is laid over the scenario.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::{Attach, Layers, Session, Target, remove_nulls};
 use crate::{
-    config::{Attach, Layers, Session, Target},
     core::Time,
     judge::learned::Oracle,
-    run::{Outputs, Recorder},
     stimulus::{patient::Kind, suite},
 };
 
 /// The options of a session. The ROS 2 nodes take them as parameters.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Options {
     /// What the BSN has to do: sa-bsn, news2, limit-alarm, risk-index, or a YAML file [default: sa-bsn]
     #[arg(long, value_name = "NAME|FILE")]
@@ -93,42 +94,6 @@ pub struct Options {
     pub wait: Option<Time>,
 }
 
-/// The options that say which BSN a command is about.
-#[derive(clap::Args)]
-pub struct Subject {
-    /// What the BSN has to do: sa-bsn, news2, limit-alarm, risk-index, or a YAML file [default: sa-bsn]
-    #[arg(long, value_name = "NAME|FILE")]
-    pub spec: Option<String>,
-
-    /// sim:paper, sim:upstream, sim:fixed, ros2, ros2:bsn2 or ros1 [default: sim:paper, or
-    /// sim:fixed where a correct BSN is needed]
-    #[arg(long)]
-    pub target: Option<Target>,
-    /// s1, s2, s3, full, or a YAML file [default: full; for `loop`, loop; for `oracle`, steady]
-    #[arg(long)]
-    pub scenario: Option<String>,
-    /// A YAML file of settings, laid over the scenario
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// Decides all that is random [default: 1]
-    #[arg(long)]
-    pub seed: Option<u64>,
-}
-
-impl Subject {
-    pub fn options(&self) -> Options {
-        let (scenario, config) = (self.scenario.clone(), self.config.clone());
-        Options {
-            spec: self.spec.clone(),
-            target: self.target,
-            scenario,
-            config,
-            seed: self.seed,
-            ..Options::default()
-        }
-    }
-}
-
 impl Options {
     pub fn layers(&self) -> Result<Layers> {
         self.layers_over(&Layers::default(), None)
@@ -207,6 +172,13 @@ impl Options {
         layers.set(json!({ "duration": duration, "test": { "thorough": end <= duration } }))
     }
 
+    /// The settings for one scenario of the study.
+    pub fn of_study(&self, scenario: &str, checks: bool) -> Result<Layers> {
+        let layers = Self { scenario: Some(scenario.into()), ..self.clone() }.layers()?;
+
+        layers.set(json!({ "name": scenario, "checks": { "all": checks } }))
+    }
+
     /// Lays the user's files and options over a scenario.
     pub fn pile(&self, scenario: Layers) -> Result<Layers> {
         let scenario_profile = scenario.session().profile.clone();
@@ -234,18 +206,6 @@ impl Options {
         layers.set(layer)
     }
 
-    pub fn outputs(&self, live: bool) -> Outputs<'_> {
-        Outputs {
-            folder: self.out.as_deref(),
-            cases: !self.no_cases,
-            recording: live || self.record,
-        }
-    }
-
-    pub fn live_recorder(&self, layers: &Layers) -> Result<Recorder> {
-        Recorder::new(layers, layers.session().settling(), self.outputs(true))
-    }
-
     fn as_layer(&self) -> Result<Value> {
         let profiles: Vec<_> = self.profile.iter().map(|name| name.trim()).collect();
         let absolute =
@@ -255,9 +215,11 @@ impl Options {
         // JSON would turn NaN into null, which means that nothing was given.
         let as_number = |it: f64| if it.is_finite() { json!(it) } else { json!(it.to_string()) };
         let kind = self.patient.or(records.as_ref().map(|_| Kind::Replay));
+        let spec = self.spec.as_ref().map(|name| Layers::spec_named(name, Path::new("")));
+        let namespaces: Vec<_> = self.namespace.iter().map(|name| name.trim()).collect();
         let mut given = json!({
-            "spec": self.spec.as_ref().map(|name| Layers::spec_named(name, Path::new(""))).transpose()?,
-        "target": self.target,
+            "spec": spec.transpose()?,
+            "target": self.target,
             "baseline": self.baseline.then_some(true),
             "profile": (!profiles.is_empty()).then_some(profiles),
             "model": self.model.as_ref().map(absolute).transpose()?,
@@ -269,14 +231,14 @@ impl Options {
             "seed": self.seed,
             "checks": { "all": self.no_checks.then_some(false) },
             "link": {
-        "namespace": (!self.namespace.is_empty()).then(|| self.namespace.iter().map(|it| it.trim()).collect::<Vec<_>>()),
+                "namespace": (!namespaces.is_empty()).then_some(namespaces),
                 "use_sim_time": self.use_sim_time.then_some(true),
                 "allow_remote": self.allow_remote.then_some(true),
                 "wait": self.wait,
                 "master": self.master,
             },
         });
-        crate::config::remove_nulls(&mut given);
+        remove_nulls(&mut given);
         Ok(given)
     }
 }

@@ -12,22 +12,38 @@ use std::{
 use anyhow::{Result, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::process;
 use crate::{
     config::Layers,
     exit::{CouldNotTest, Exit},
     interrupt,
-    link::process,
-    report::Side,
-    run::Folder,
+    run::{Folder, Verdict},
+    text,
 };
+use serde::Deserialize;
+
+/// How the session went.
+#[derive(Deserialize)]
+pub struct Conclusion {
+    pub verdict: Verdict,
+    pub reason: String,
+    findings: Vec<serde_json::Value>,
+}
+
+impl Conclusion {
+    /// When the first of its findings first showed, in seconds.
+    pub fn first_finding(&self) -> Option<f64> {
+        self.findings.first()?["first_seconds"].as_f64()
+    }
+}
 
 /// `start` applies only to a live target.
-pub fn play(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Side> {
+pub fn play(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Conclusion> {
     play_with(process::dependent()?, layers, start, out)
 }
 
 /// The same, in a ROS domain that no other session has.
-pub fn play_apart(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Side> {
+pub fn play_apart(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Conclusion> {
     let mut run = process::dependent()?;
     run.env_remove("ROS_DOMAIN_ID");
     play_with(run, layers, start, out)
@@ -38,7 +54,7 @@ fn play_with(
     layers: &Layers,
     start: Option<&String>,
     out: &Path,
-) -> Result<Side> {
+) -> Result<Conclusion> {
     let config = tempfile::NamedTempFile::new()?;
     fs::write(&config, layers.to_yaml())?;
     let start = start.filter(|_| !layers.session().target.is_simulated());
@@ -59,5 +75,5 @@ fn play_with(
     );
     let unfinished = CouldNotTest(format!("the session in {} did not finish", out.display()));
     ensure!(out.join(Folder::SUMMARY).exists(), unfinished);
-    Side::read(out)
+    Ok(serde_json::from_str(&text::read(&out.join(Folder::SUMMARY))?)?)
 }
