@@ -1,4 +1,8 @@
-use std::{fs::File, io::Write, path::PathBuf};
+use std::{
+    fs::File,
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 
@@ -6,15 +10,21 @@ use crate::{
     config::{Layers, Link},
     core::Time,
     exit::Exit,
-    link::draft::{self, Topic},
+    link::{
+        draft::{self, Topic},
+        recording,
+    },
     spec::{Additions, Source},
     text,
 };
 
-/// Write a first spec from a running ROS 2 graph
+/// Write a first spec from a running ROS 2 graph, or from a bag
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  adapta init --namespace /bed3 --out ward.yaml")]
 pub struct Init {
+    /// A bag's folder or file [default: the running graph]
+    #[arg(conflicts_with_all = ["start", "wait", "allow_remote"])]
+    bag: Option<PathBuf>,
     /// Where the hub's topics lie; the spec names them relative to it
     #[arg(long, value_name = "NAME", default_value = "/")]
     namespace: String,
@@ -37,7 +47,11 @@ impl Init {
         ensure!(!self.out.exists(), "{} exists; name another file with --out", self.out.display());
         let mut link = Layers::default().session().link.clone();
         (link.wait, link.allow_remote) = (self.wait.unwrap_or(link.wait), self.allow_remote);
-        let spec = draft::spec(self.topics_of_graph(&link)?, &self.namespace, "a running graph")?;
+        let (topics, source) = match &self.bag {
+            Some(bag) => (topics_of_bag(bag)?, bag.display().to_string()),
+            None => (self.topics_of_graph(&link)?, "a running graph".into()),
+        };
+        let spec = draft::spec(topics, &self.namespace, &source)?;
         let checked = Source::of(&text::yaml(&spec)?)?.check(&Additions::default());
         let checked = checked.context("these topics make no spec")?;
         File::create_new(&self.out)
@@ -81,4 +95,10 @@ impl Init {
     fn topics_of_graph(&self, _: &Link) -> Result<Vec<Topic>> {
         anyhow::bail!("this adapta was built without ROS 2; `colcon build` builds it with")
     }
+}
+
+fn topics_of_bag(bag: &Path) -> Result<Vec<Topic>> {
+    let own = ["/clock", "/rosout", "/parameter_events", "/events/write_split"];
+    let topics = recording::topics(bag)?.into_iter().filter(|it| !own.contains(&it.name.as_str()));
+    Ok(topics.map(|it| Topic { schema: it.schema(), name: it.name, is_input: None }).collect())
 }

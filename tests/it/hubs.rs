@@ -5,7 +5,7 @@ use std::process::Command;
 use signal_hook::consts::{SIGCONT, SIGKILL, SIGSTOP};
 
 use crate::{
-    fixture::{Running, source},
+    fixture::{Desk, Running, source},
     ros2::Lab,
 };
 
@@ -232,4 +232,11 @@ fn init_writes_a_spec_that_its_hub_passes() {
     );
     lab.adapta(&format!("run --spec spec.yaml --duration 20 {SIMULATED}")).wait().exits(0);
     lab.adapta("init").wait().exits(2).says("spec.yaml exists");
+}
+
+#[test]
+fn init_reads_a_bag_too() {
+    let (desk, bag) = (Desk::new(), source("tests/data/bags/humble-news2"));
+    desk.adapta(&format!("init {}", bag.display())).exits(0).says("5 vitals and 3 outputs");
+    assert!(desk.read("spec.yaml").contains("patient: respiration"));
 }

@@ -38,12 +38,5 @@ pub fn shrinker<'a>(
     }
 }
 
-impl Witness for Judge {
-    fn has_findings(&self) -> bool {
-        !self.book.evidence.is_empty()
-    }
-
-    fn knows_hub(&self) -> bool {
-        true
-    }
-}
+/// The first session has shown that the hub follows the clock.
+impl Witness for Judge {}

@@ -53,10 +53,8 @@ pub trait Witness: Observer {
         Ok(())
     }
 
-    fn has_findings(&self) -> bool;
-
-    /// Whether an earlier session has shown that this hub follows the clock.
-    fn knows_hub(&self) -> bool {
+    /// Whether the session, which ends here, failed a hub that may not follow the clock.
+    fn suspects(&mut self, _end: Time) -> bool {
         false
     }
 }
@@ -70,8 +68,9 @@ impl Witness for Recorder {
         self.flush_now_and_then()
     }
 
-    fn has_findings(&self) -> bool {
-        self.judge.has_findings()
+    fn suspects(&mut self, end: Time) -> bool {
+        self.judge.close_requirements(end);
+        !self.judge.book.evidence.is_empty()
     }
 }
 
@@ -122,8 +121,12 @@ pub fn play(
             Err(error)
         }
         played => {
-            let played = played.or_else(|error| tester.play_past_crash(error));
-            Ok(Ending::of_live(session, tester.reached, tester.lost, played))
+            let crash = played.err().map(|error| tester.play_past_crash(error)).transpose();
+            let doubt = crash.as_ref().ok().cloned().flatten();
+            Ok(Ending {
+                doubt,
+                ..Ending::of_live(session, tester.reached, tester.lost, crash.map(drop))
+            })
         }
     }
 }
@@ -244,8 +247,8 @@ impl Tester<'_> {
     }
 
     /// A hub that ends itself on some input has failed, by all the answers that it still owes. One
-    /// that somebody else ended was not tested.
-    fn play_past_crash(&mut self, error: anyhow::Error) -> Result<()> {
+    /// that somebody else ended was not tested. It returns why the session cannot pass.
+    fn play_past_crash(&mut self, error: anyhow::Error) -> Result<String> {
         let Some(status) = self.await_crash() else { return Err(error) };
         let crash = format!(
             "the BSN's command ended with {status} at {}; see {}",
@@ -257,10 +260,9 @@ impl Tester<'_> {
             self.player.act(self.player.due().max(self.reached), &mut seen);
             self.tell(seen.drain(..));
         }
-        ensure!(self.witness.has_findings(), crash);
         tracing::warn!("{crash}");
         self.reached = self.session.duration;
-        Ok(())
+        Ok(crash)
     }
 }
 

@@ -197,8 +197,7 @@ impl Driver<'_, '_> {
             self.tester.reached = now;
         }
         self.tester.check()?;
-        let is_suspect = self.tester.witness.has_findings() && !self.tester.witness.knows_hub();
-        if is_suspect { self.check_stands_still() } else { Ok(()) }
+        if self.tester.witness.suspects(now) { self.check_stands_still() } else { Ok(()) }
     }
 
     fn step(&mut self, time: Time) -> Result<()> {
