@@ -101,6 +101,7 @@ rospy.init_node("bsn")
 if "sim-time" in sys.argv:
     rospy.sleep(3)
 hub()
+print("the hub is up", flush=True)
 if "sensors" in sys.argv:
     sensors()
 rospy.spin()

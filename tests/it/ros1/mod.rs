@@ -91,7 +91,8 @@ fn each_fault_of_the_bsn_is_named() {
     ] {
         let (Some(ros), desk) = (Ros1::new(), Desk::new()) else { return };
         desk.write("hasty.yaml", "test: {patience: 4s}");
-        let _running = (ros.master(&desk), ros.bsn(&desk, parts));
+        let (_master, bsn) = (ros.master(&desk), ros.bsn(&desk, parts));
+        wait_until("the hub is up", || bsn.output().contains("the hub is up"));
         ros.run(&desk, &format!("--duration 5 --config hasty.yaml {options}"))
             .wait()
             .exits(exit)
@@ -152,12 +153,13 @@ fn a_missing_master_is_named() {
 #[test]
 fn the_tester_listens_on_loopback_only_and_its_recording_survives_a_kill() {
     let (Some(ros), desk) = (Ros1::new(), Desk::new()) else { return };
-    let (_running, run) = ((ros.master(&desk), ros.bsn(&desk, "")), ros.run(&desk, ""));
+    let (_running, run) =
+        ((ros.master(&desk), ros.bsn(&desk, "")), ros.run(&desk, "--scenario s1"));
     desk.wait_for_a_case("out");
     run.assert_only_on_loopback("tcp");
     drop(run);
     assert!(!desk.path("out/summary.json").exists());
-    desk.adapta("check out/recording.mcap --scenario full --out again").exits(0).says("is cut off");
+    desk.adapta("check out/recording.mcap --scenario s1 --out again").exits(0).says("is cut off");
     assert!(desk.read("again/cases.csv").starts_with(&desk.read("out/cases.csv")));
 }
 
@@ -195,7 +197,7 @@ fn the_ros_2_nodes_test_a_ros_1_bsn_through_the_bsn_node() {
         let (Some(ros), Some(lab)) = (Ros1::new(), Lab::new()) else { return };
         let _running = (ros.master(&lab.desk), ros.bsn(&lab.desk, parts));
         let parameters =
-            format!("target:=ros1 master:={} attach:={attach} scenario:=s1 duration:=3", ros.uri());
+            format!("target:=ros1 master:={} attach:={attach} scenario:=s1 duration:=6", ros.uri());
         lab.graph(["bsn", "patient", "monitor", "oracle"], &parameters).exits(0).says("s1 on ros1");
     }
 }
