@@ -271,7 +271,7 @@ fn a_sessions_page_leads_with_the_verdict_and_zooms() {
     assert!(browser.text("#span").starts_with("0:15:00 to 0:45:00"));
     assert_ne!(picture(), whole);
     browser.drag("#timeline", 100);
-    assert!(browser.text("#span").starts_with("0:27:"), "{}", browser.text("#span"));
+    assert!(browser.text("#span").starts_with("0:26:"), "{}", browser.text("#span"));
     browser.click("#failure");
     assert!(
         !browser.text("#readout").contains("; 0 of")

@@ -104,6 +104,21 @@ simulated! {
         holds "baseline: false";
 }
 
+#[test]
+fn a_sensor_that_keeps_failing_fails_one_session_whatever_is_injected_into_another() {
+    let failing = "[{fault: call-fails, sensor: heart-rate}]";
+    let untold =
+        format!("{{faults: [{{fault: stuck, sensor: glucose}}], bsn: {{mutations: {failing}}}}}");
+    for check in [Check::Recovery, Check::Ensemble] {
+        assert_eq!(fires_when_simulated(check, &untold), Some(true), "{check}");
+        assert_eq!(
+            fires_when_simulated(check, &format!("faults: {failing}")),
+            Some(false),
+            "{check}"
+        );
+    }
+}
+
 /// What a loop shows from outside, written down by hand. Each part runs 100 cycles a second.
 struct Trace(Vec<(Time, Observation)>);
 

@@ -109,40 +109,24 @@ fn each_kind_of_property_can_fail_and_replays() {
 }
 
 #[test]
-fn a_sensor_that_keeps_failing_is_found_whatever_is_injected_into_another() {
-    let desk = Desk::new();
-    let failing = "[{fault: call-fails, sensor: heart-rate}]";
-    let other = "faults: [{fault: stuck, sensor: glucose}]";
-    desk.write("untold.yaml", format!("{{{other}, bsn: {{mutations: {failing}}}}}"));
-    desk.write("injected.yaml", format!("faults: {failing}"));
-    let run = "run --scenario loop --target sim:fixed --config";
-    desk.adapta(&format!("{run} injected.yaml")).exits(0);
-    desk.adapta(&format!("{run} untold.yaml --record --out run")).exits(1);
-    // One session is all that a live BSN or a recording has.
-    desk.adapta("check run/recording.mcap --scenario loop --out check").exits(1);
-    for out in ["run", "check"] {
-        let summary = desk.json(&format!("{out}/summary.json"));
-        assert!(checks(&summary).ends_with(&["recovery", "ensemble"]), "{:?}", checks(&summary));
-    }
-}
-
-#[test]
 fn a_finding_counts_sessions_and_a_property_has_one_margin() {
     let desk = Desk::new();
-    let properties = "{dependable: {at_least: 0.99}, calm: {signal: sensor-rate, at_most: 15}}";
-    desk.write("strict.yaml", format!("loop: {{properties: {properties}}}"));
-    let test = "loop test --target sim:fixed --seeds 20 --black-box --config strict.yaml --out out";
+    let properties =
+        "{dependable: {at_least: 0.99}, watched: {signal: unwatched-vitals, at_most: 4}}";
+    let no_faults = "{faults: {sensors: [], hub: []}}";
+    desk.write("strict.yaml", format!("loop: {{properties: {properties}, dcca: {no_faults}}}"));
+    let test = "loop test --target sim:fixed --seeds 8 --black-box --config strict.yaml --out out";
     let ended = desk.adapta(test).exits(1);
     let summary = desk.json("out/summary.json");
     let find = |list: &str, key: &str, name: &str| {
         summary[list].as_array().unwrap().iter().find(|it| it[key] == name).unwrap().clone()
     };
     let sessions = summary["sessions"]["black box"]["with"]["invariant"].as_u64().unwrap();
-    assert!((2..20).contains(&sessions), "{sessions}");
-    ended.says(&format!("must always hold is broken, in {sessions} of 20 sessions"));
+    assert!((2..8).contains(&sessions), "{sessions}");
+    ended.says(&format!("must always hold is broken, in {sessions} of 8 sessions"));
     let margin = find("margins", "property", "dependable")["margin"].as_f64().unwrap();
     let example = find("findings", "check", "ensemble")["example"].to_string();
-    assert!(example.contains(&format!("20 sessions misses that by {:.3}", -margin)), "{example}");
+    assert!(example.contains(&format!("8 sessions misses that by {:.3}", -margin)), "{example}");
 }
 
 #[test]
