@@ -233,8 +233,7 @@ loop:
   properties:
     hub-keeps-pace: { signal: hub-rate, at_least: 0.2 }
     sensors-are-charged: { signal: sensor-battery, at_least: 0.5 }
-    # A sensor may rest 2 % under a target of 0.882, and 0.75 leaves room for the other parts.
-    recovers: { signal: reliability, at_least: 0.75, holds: { restored-within: 2m } }
+    recovers: { signal: attained-reliability, at_least: 0.882, holds: { restored-within: 2m } }
     steady: { signal: sensor-rate, at_most: 12, holds: { reversals: 0.5 } }
     dependable: { signal: reliability, at_least: 0.8, holds: on-average }
   faults:                 # each seed draws some of these

@@ -6,7 +6,6 @@ profile: [adult, obesity-3]
 loop:
   watch: grey
   properties:
-    recovers: { signal: attained-reliability, at_least: 0.882 }
     tester-follows-sensors: { signal: miscounted-sensors, at_most: 0, holds: { restored-within: 2s } }
     tester-follows-profile: { signal: weight-error, at_most: 0, holds: { restored-within: 2s } }
     tester-follows-risk: { signal: untested-risks, at_most: 1, holds: { restored-within: 2s } }
