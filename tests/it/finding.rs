@@ -154,7 +154,8 @@ fn a_reading_after_a_failed_call_is_not_taken_for_an_earlier_lost_value() {
     let session = session("full", "");
     let checks: Vec<_> =
         findings(&session, &judge(&session, &stream).1).iter().map(|it| it.check).collect();
-    assert_eq!(checks, [Check::Invented, Check::Lost]);
+    // The other five sensors are never heard.
+    assert_eq!(checks, [Check::Invented, Check::Silence, Check::Lost]);
 }
 
 #[test]
