@@ -4,6 +4,7 @@
 //! An argument picks the benchmarks whose names contain it. `soak` runs only when it is named.
 
 mod bags;
+mod specs;
 
 use std::{
     env, fs,
@@ -20,6 +21,7 @@ fn main() {
     let benchmarks: [(_, fn()); _] = [
         ("embedded", embedded),
         ("memory", memory),
+        ("specs", specs::measure),
         ("study", study),
         ("learn", learn),
         ("check", check),
