@@ -29,7 +29,8 @@ pub fn measure() {
 /// On a trace of 100 hours that is already in memory.
 fn judged_per_second(spec: &str) -> f64 {
     let duration = Time::from_secs(100 * 3600);
-    let options = Options { spec: Some(spec.into()), duration: Some(duration), ..Options::default() };
+    let options =
+        Options { spec: Some(spec.into()), duration: Some(duration), ..Options::default() };
     let layers = options.layers().unwrap();
     let (session, mut trace) = (layers.session(), Vec::new());
     let simulation = Simulation::new(session, &run::model(session).unwrap()).unwrap();

@@ -135,6 +135,6 @@ fn conclude(
         Started::spawn(run.start.as_deref().unwrap_or_default(), about, tempfile::tempfile()?)
     };
     let can_shrink = run.start.is_some() && recorder.session.link.use_sim_time && ending.is_sound();
-    let shrinker: Player = &mut bedside::shrinker(model, recorder.judge.book.evidence.len(), start);
+    let shrinker: Player = &mut bedside::shrinker(model, recorder.judge.log.evidence.len(), start);
     report::write_session(&recorder.finish_with(ending, can_shrink.then_some((shrinker, model)))?)
 }

@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use serde::Deserialize;
 
 use self::{
-    checks::{Book, Check, Inspector, Need, Translator},
+    checks::{Check, EvidenceLog, Need, StageJudge, Translator},
     corridor::LoopJudge,
     disturbance::Disturbance,
     lagging::Lagging,
@@ -103,13 +103,13 @@ pub struct Judge {
     translator: Option<Box<Translator>>,
     /// Whether the cases of a spec are kept for someone to take.
     pub keeps_cases: bool,
-    pub inspector: Option<Box<Inspector>>,
+    pub stage_judge: Option<Box<StageJudge>>,
     pub loop_judge: Option<Box<LoopJudge>>,
     pub predictor: Option<Box<Predictor>>,
     /// Whether a single session stands for all seeds.
     pub is_ensemble: bool,
     pub ran_one_way: bool,
-    pub book: Book,
+    pub log: EvidenceLog,
     pub tally: Tally,
     pub watchdog: Watchdog,
 }
@@ -122,7 +122,7 @@ impl Judge {
         oracles: &Oracles,
         vitals: &Vitals,
         settle: Time,
-        inspector: Option<Inspector>,
+        stage_judge: Option<StageJudge>,
     ) -> Self {
         Self {
             rubric: Rubric::new(settings.setup(), settings.tolerance, oracles, vitals),
@@ -137,19 +137,19 @@ impl Judge {
             requirements: None,
             translator: None,
             keeps_cases: false,
-            inspector: inspector.map(Box::new),
+            stage_judge: stage_judge.map(Box::new),
             loop_judge: None,
             predictor: None,
             is_ensemble: false,
             ran_one_way: false,
-            book: Book::new(vitals.len()),
+            log: EvidenceLog::new(vitals.len()),
             tally: Tally::default(),
             watchdog: Watchdog::new(settings.patience),
         }
     }
 
     pub fn require(&mut self, mut requirements: Requirements, translator: Option<Translator>) {
-        translator.iter().for_each(|it| it.begin(&mut requirements, Time::ZERO, &mut self.book));
+        translator.iter().for_each(|it| it.begin(&mut requirements, Time::ZERO, &mut self.log));
         (self.requirements, self.translator) =
             (Some(requirements.into()), translator.map(Box::new));
     }
@@ -157,7 +157,7 @@ impl Judge {
     /// None if no alarm was judged.
     pub fn alarms(&self) -> Option<Alarms> {
         let is_seen = self.translator.is_none() || self.has(Need::Readings);
-        let unwatched_seconds = self.inspector.as_ref().map_or(0.0, |it| it.unwatched_seconds);
+        let unwatched_seconds = self.stage_judge.as_ref().map_or(0.0, |it| it.unwatched_seconds);
         Some(Alarms {
             unwatched_seconds,
             ..self.requirements.as_ref().filter(|_| is_seen)?.alarms()?
@@ -166,7 +166,7 @@ impl Judge {
 
     /// Counts on from a judge of an earlier session.
     pub fn succeed(&mut self, earlier: Self, start: Time) {
-        (self.tally, self.book.evidence) = (earlier.tally, earlier.book.evidence);
+        (self.tally, self.log.evidence) = (earlier.tally, earlier.log.evidence);
         self.watchdog.remember(&earlier.watchdog);
         self.keeps_cases = earlier.keeps_cases;
         if let (Some(own), Some(earlier)) = (&mut self.requirements, &earlier.requirements) {
@@ -183,7 +183,7 @@ impl Judge {
 
     /// Whether the session has shown what a check needs.
     pub fn has(&self, need: Need) -> bool {
-        match &self.inspector {
+        match &self.stage_judge {
             _ if need == Need::Cases => self.tally.source.is_some(),
             _ if need == Need::Prediction => {
                 self.appraisal().is_some_and(|it| it.verdict.is_some())
@@ -192,17 +192,17 @@ impl Judge {
             _ if matches!(need, Need::LoopMessages | Need::Models) => {
                 self.loop_judge.as_ref().is_some_and(|it| it.has(need))
             }
-            Some(inspector) => inspector.has(need),
+            Some(stage_judge) => stage_judge.has(need),
             None => self.tally.outcomes > 0,
         }
     }
 
     #[inline(always)]
     pub fn judge(&mut self, now: Time, observation: &Observation) -> Option<Case> {
-        self.book.now = now;
+        self.log.now = now;
         match (&mut self.requirements, &mut self.translator) {
             (Some(requirements), Some(translator)) => {
-                translator.observe(now, observation, requirements, &mut self.book)
+                translator.observe(now, observation, requirements, &mut self.log)
             }
             (Some(_), None) => {
                 self.judge_by_spec(now, observation);
@@ -215,16 +215,16 @@ impl Judge {
         let mut case = None;
         match *observation {
             Observation::Truth { sensor, value } => {
-                self.book.note_value(sensor, value);
+                self.log.note_value(sensor, value);
                 self.values_from = ValueSource::Patient;
             }
             Observation::Reading { sensor, input } if self.values_from != ValueSource::Patient => {
-                self.book.note_value(sensor, input.value);
+                self.log.note_value(sensor, input.value);
                 self.values_from = ValueSource::Sensors;
             }
-            Observation::Profile(profile) => self.book.profile = Some(profile),
+            Observation::Profile(profile) => self.log.profile = Some(profile),
             Observation::Fault { component, fault, active } => {
-                self.book.note_fault(component, fault, active);
+                self.log.note_fault(component, fault, active);
                 if let (Component::Hub, Fault::Delay(_)) = (component, fault) {
                     self.delays.follow(now, fault, active);
                 }
@@ -238,11 +238,11 @@ impl Judge {
             Observation::Outcome(ref outcome) => case = self.conclude(now, outcome),
             _ => {}
         }
-        if let Some(inspector) = &mut self.inspector {
-            inspector.observe(observation, &mut self.book);
+        if let Some(stage_judge) = &mut self.stage_judge {
+            stage_judge.observe(observation, &mut self.log);
         }
         if let Some(loop_judge) = &mut self.loop_judge {
-            loop_judge.observe(observation, self.rubric.setup, &mut self.book);
+            loop_judge.observe(observation, self.rubric.setup, &mut self.log);
         }
         if let Some(predictor) = &mut self.predictor {
             predictor.observe(now, observation);
@@ -254,9 +254,9 @@ impl Judge {
     #[inline]
     fn judge_by_spec(&mut self, now: Time, observation: &Observation) {
         match *observation {
-            Observation::Profile(profile) => self.book.profile = Some(profile),
+            Observation::Profile(profile) => self.log.profile = Some(profile),
             Observation::Fault { component, fault, active } => {
-                self.book.note_fault(component, fault, active)
+                self.log.note_fault(component, fault, active)
             }
             Observation::Output { .. } => self.tally.outcomes += 1,
             Observation::Adaptation(ref adaptation) => {
@@ -267,9 +267,9 @@ impl Judge {
         let periodic = self.windows.admit(now);
         let Some(requirements) = &mut self.requirements else { return };
         let counted = requirements.cases.len();
-        requirements.observe(now, observation, periodic, &mut self.book);
+        requirements.observe(now, observation, periodic, &mut self.log);
         for case in &requirements.cases[counted..] {
-            self.tally.add_answer(self.book.profile, case.passed);
+            self.tally.add_answer(self.log.profile, case.passed);
         }
         if !self.keeps_cases {
             requirements.cases.clear();
@@ -284,12 +284,12 @@ impl Judge {
                 .fused
                 .iter()
                 .enumerate()
-                .for_each(|(sensor, it)| self.book.note_value(sensor, it.value));
+                .for_each(|(sensor, it)| self.log.note_value(sensor, it.value));
         }
         if outcome.level.is_none() {
             let example = || format!("the status {:.1} is off-scale", outcome.status);
             if !self.flag_malformed(example) {
-                self.book.flag(Check::Level, SensorSet::EMPTY, example);
+                self.log.flag(Check::Level, SensorSet::EMPTY, example);
             }
         }
         let setup = self.rubric.setup;
@@ -319,7 +319,7 @@ impl Judge {
             self.blame(situation, labels, outcome);
         }
         self.previous = Some(situation);
-        self.tally.add(self.book.profile, situation, outcome.source);
+        self.tally.add(self.log.profile, situation, outcome.source);
         Some(Case { time: now, status: outcome.status, periodic, situation })
     }
 
@@ -341,7 +341,7 @@ impl Judge {
             _ if labels.high.len() == 1 => (Check::Hidden, labels.high),
             _ => (Check::Underrated, SensorSet::EMPTY),
         };
-        self.book.flag(check, sensors, || {
+        self.log.flag(check, sensors, || {
             let risk =
                 |sensor: usize| format!("{} {:.0}", self.names[sensor], outcome.fused[sensor].risk);
             let notable =
@@ -357,26 +357,26 @@ impl Judge {
 
     /// Blames what has just gone wrong on malformed readings, if any were sent. Returns whether.
     fn flag_malformed(&mut self, example: impl FnOnce() -> String) -> bool {
-        let sensor = self.book.recent_faults().find_map(|fault| match fault {
+        let sensor = self.log.recent_faults().find_map(|fault| match fault {
             (Component::Sensor(sensor), fault) if fault.is_malformed() => Some(sensor),
             _ => None,
         });
         sensor
-            .map(|sensor| self.book.flag(Check::Malformed, SensorSet::only(sensor), example))
+            .map(|sensor| self.log.flag(Check::Malformed, SensorSet::only(sensor), example))
             .is_some()
     }
 
     /// Judges the deadlines that pass before the end.
     pub fn close_requirements(&mut self, end: Time) {
-        if self.requirements.is_some() && end > self.book.now {
+        if self.requirements.is_some() && end > self.log.now {
             self.judge(end - Time::from_nanos(1), &Observation::Tick);
         }
-        self.requirements.iter_mut().for_each(|it| it.close(end, &mut self.book));
+        self.requirements.iter_mut().for_each(|it| it.close(end, &mut self.log));
     }
 
     pub fn close_loop(&mut self) {
         if let Some(loop_judge) = &self.loop_judge {
-            loop_judge.close(self.is_ensemble, &mut self.book);
+            loop_judge.close(self.is_ensemble, &mut self.log);
         }
     }
 
@@ -389,9 +389,9 @@ impl Judge {
         if let Some(Silence { from, length }) = self.watchdog.stall() {
             let example = || format!("no outcome for {:.0} s", length.secs());
             let crashed = self.watchdog.overdue() && self.flag_malformed(example);
-            if !crashed && self.book.of(Check::Stall).is_none() {
-                self.book.now = from + length;
-                self.book.flag(Check::Stall, SensorSet::EMPTY, example);
+            if !crashed && self.log.of(Check::Stall).is_none() {
+                self.log.now = from + length;
+                self.log.flag(Check::Stall, SensorSet::EMPTY, example);
             }
         }
     }

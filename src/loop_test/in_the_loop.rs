@@ -132,7 +132,7 @@ impl Trial<'_> {
             judge.close_loop();
         }
         let findings = finding::findings(&session, &judge).into_iter().map(|it| {
-            let evidence = judge.book.evidence[&it.cause].clone();
+            let evidence = judge.log.evidence[&it.cause].clone();
             (it, evidence)
         });
         let margins: Vec<_> =

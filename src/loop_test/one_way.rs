@@ -80,11 +80,11 @@ fn names_a_value(expect: &Value) -> bool {
     expect.as_object().is_none_or(|it| it.values().any(names_a_value))
 }
 
-/// Notes a test's result in a session's book.
+/// Notes a test's result in a session's log.
 pub fn record(test: &OneWay, differences: &[Difference], judge: &mut Judge) {
     judge.ran_one_way = true;
     if let Some(Difference { field, expected, actual }) = differences.first() {
-        judge.book.flag_loop(Check::OneWay, || {
+        judge.log.flag_loop(Check::OneWay, || {
             format!("in `{}`, {field} is {actual} where {expected} is expected", test.name)
         });
     }

@@ -10,7 +10,7 @@ use crate::{
     core::{Schedule, Seed, SensorSet, Time},
     judge::{
         Judge,
-        checks::{Check, Inspector, Tolerances, Translator},
+        checks::{Check, StageJudge, Tolerances, Translator},
         corridor::LoopJudge,
         requirements::Requirements,
     },
@@ -139,13 +139,14 @@ pub fn judge(session: &Session, settle: Time) -> Judge {
     let expects = (0..session.spec.requirements.len()).any(|it| session.spec.is_expectation(it));
     let has_stages =
         is_sa_bsn && (session.checks.any_of_stages() || session.finding.is_some() || expects);
-    let inspector = has_stages.then(|| {
+    let stage_judge = has_stages.then(|| {
         let slowest = Time::from_secs_f64(RECHARGE_CYCLES / session.bsn.sensor_rate);
         let tolerances = session.checks.tolerances;
         let tolerances = Tolerances { recharge: tolerances.recharge.max(slowest), ..tolerances };
-        Inspector::new(tolerances, session.test.silence, &session.vitals, own_sensors)
+        StageJudge::new(tolerances, session.test.silence, &session.vitals, own_sensors)
     });
-    let mut judge = Judge::new(&session.test, &session.oracles, &session.vitals, settle, inspector);
+    let mut judge =
+        Judge::new(&session.test, &session.oracles, &session.vitals, settle, stage_judge);
     if has_stages || !is_sa_bsn {
         let translator = is_sa_bsn
             .then(|| Translator::new(&session.vitals, &session.profiles, own_sensors, settle));

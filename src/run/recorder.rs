@@ -186,7 +186,7 @@ impl Recorder {
 
     fn conclude_windows(&mut self, end: Time) {
         if let Some(predictor) = &mut self.judge.predictor {
-            predictor.conclude(end, &mut self.judge.book);
+            predictor.conclude(end, &mut self.judge.log);
         }
         self.take_windows();
     }
@@ -207,7 +207,7 @@ impl Recorder {
         self.take_answers();
         self.timeline.observe(now, observation);
         self.stimuli.observe(observation);
-        if self.judge.book.evidence.len() != self.causes {
+        if self.judge.log.evidence.len() != self.causes {
             self.look_at_findings();
         }
         let case = case?;
@@ -235,8 +235,8 @@ impl Recorder {
 
     #[cold]
     fn look_at_findings(&mut self) {
-        self.causes = self.judge.book.evidence.len();
-        self.judge.book.evidence.values().for_each(|it| self.timeline.look_at(it.first));
+        self.causes = self.judge.log.evidence.len();
+        self.judge.log.evidence.values().for_each(|it| self.timeline.look_at(it.first));
     }
 
     fn note(&mut self, now: Time, observation: &Observation) {
@@ -282,7 +282,7 @@ impl Recorder {
     }
 
     fn write_findings(&self, findings: &[Finding], live: Option<(Player, &Model)>) -> Result<()> {
-        let (evidence, layers) = (&self.judge.book.evidence, &self.layers);
+        let (evidence, layers) = (&self.judge.log.evidence, &self.layers);
         let is_replay = self.session.finding.is_some();
         let found: Vec<_> = match live.filter(|_| !is_replay) {
             Some((player, model)) => {

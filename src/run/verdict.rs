@@ -157,7 +157,7 @@ pub(super) fn lack_of_replay(
                 .into(),
         );
     }
-    let stalled = judge.book.evidence.iter().find(|(cause, _)| cause.check == Check::Stall);
+    let stalled = judge.log.evidence.iter().find(|(cause, _)| cause.check == Check::Stall);
     let is_loop = session.mape.watch.is_some();
     let unreached = (stalled.filter(|_| !is_loop).map(|(_, it)| it.example.clone()))
         .or_else(|| unheard(session, judge).filter(|_| !is_loop))
@@ -211,9 +211,9 @@ fn lack_of_session(session: &Session, judge: &Judge, standings: &[Standing]) -> 
 
 /// A sensor that has not sent yet, in a session too short to call that a finding.
 fn unheard(session: &Session, judge: &Judge) -> Option<String> {
-    let inspector = judge.inspector.as_ref().filter(|it| it.has(Need::Sensors))?;
-    let known = judge.book.of(Check::Silence).filter(|_| session.finding.is_none());
-    let unheard = inspector.unheard() - known.map(|it| it.sensors).unwrap_or_default();
+    let stage_judge = judge.stage_judge.as_ref().filter(|it| it.has(Need::Sensors))?;
+    let known = judge.log.of(Check::Silence).filter(|_| session.finding.is_none());
+    let unheard = stage_judge.unheard() - known.map(|it| it.sensors).unwrap_or_default();
     let names = unheard.iter().map(|sensor| session.vitals.keys()[sensor].clone());
     (!unheard.is_empty()).then(|| format!("no reading of {} was seen", text::list(names)))
 }

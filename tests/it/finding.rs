@@ -130,7 +130,7 @@ fn outcomes_from_before_and_after_a_hubs_recharge_are_not_compared() {
         (10, outcome([10.0, 90.0, 10.0, 10.0, 10.0, 10.0], 10.0)),
     ]);
     let stream: Vec<_> = story.map(|(second, it)| (Time::from_secs(second), it)).collect();
-    assert!(judge(&session("full", ""), &stream).1.book.of(Check::Order).is_none());
+    assert!(judge(&session("full", ""), &stream).1.log.of(Check::Order).is_none());
 }
 
 #[test]

@@ -210,7 +210,7 @@ proptest! {
         prop_assert!(scenario == "s3" || !cases.is_empty());
         prop_assert_eq!(cases.iter().find(|case| !case.situation.passed), None);
         prop_assert_eq!(judge.watchdog.stall(), None);
-        prop_assert!(judge.book.evidence.is_empty(), "{:?}", judge.book.evidence);
+        prop_assert!(judge.log.evidence.is_empty(), "{:?}", judge.log.evidence);
     }
 }
 

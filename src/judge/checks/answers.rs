@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Book, Check, Tolerances, sensor::uncovered};
+use super::{Check, EvidenceLog, Tolerances, sensor::uncovered};
 use crate::{
     core::{SensorSet, Time},
     spec::sa_bsn::Ranges,
@@ -54,33 +54,33 @@ impl AnswerWatch {
     }
 
     #[inline]
-    pub fn give(&mut self, value: f64, tolerances: &Tolerances, book: &mut Book) {
+    pub fn give(&mut self, value: f64, tolerances: &Tolerances, log: &mut EvidenceLog) {
         match self.history.back_mut() {
-            Some(last) if last.1 == value => last.0 = book.now,
+            Some(last) if last.1 == value => last.0 = log.now,
             _ => {
                 if self.history.len() == HISTORY {
                     self.history.pop_front();
                 }
-                self.history.push_back((book.now, value));
+                self.history.push_back((log.now, value));
             }
         }
         match self.sent.pop_front_if(|&mut (_, sent)| {
             (sent - value).abs() <= tolerances.value * value.abs().max(self.least_size)
         }) {
-            Some((_, sent)) => self.compare(value, sent, false, tolerances, book),
-            None => self.given.push_back((book.now, value)),
+            Some((_, sent)) => self.compare(value, sent, false, tolerances, log),
+            None => self.given.push_back((log.now, value)),
         }
     }
 
     #[inline]
-    pub fn send(&mut self, value: f64, tolerances: &Tolerances, book: &mut Book) {
-        if book.now < self.warm_at {
+    pub fn send(&mut self, value: f64, tolerances: &Tolerances, log: &mut EvidenceLog) {
+        if log.now < self.warm_at {
             self.given.drain(..self.given.len().saturating_sub(1));
-            self.warm_at = book.now;
+            self.warm_at = log.now;
         }
         // Only in simulated time do a call and its reading share an instant.
-        if let Some((_, given)) = self.given.pop_back_if(|(time, _)| *time == book.now) {
-            return self.compare(given, value, true, tolerances, book);
+        if let Some((_, given)) = self.given.pop_back_if(|(time, _)| *time == log.now) {
+            return self.compare(given, value, true, tolerances, log);
         }
         let distance = |&position: &usize| (self.given[position].1 - value).abs().to_bits();
         // With no answer to get wrong, a far reading is not that of an earlier, lost value.
@@ -90,8 +90,8 @@ impl AnswerWatch {
         };
         let nearest = (0..self.given.len()).min_by_key(distance).filter(may_explain);
         match nearest.and_then(|position| self.given.remove(position)) {
-            Some((_, given)) => self.compare(given, value, false, tolerances, book),
-            None => self.sent.push_back((book.now, value)),
+            Some((_, given)) => self.compare(given, value, false, tolerances, log),
+            None => self.sent.push_back((log.now, value)),
         }
     }
 
@@ -102,7 +102,7 @@ impl AnswerWatch {
         sent: f64,
         certain: bool,
         tolerances: &Tolerances,
-        book: &mut Book,
+        log: &mut EvidenceLog,
     ) {
         let margin = tolerances.bias * given.abs().max(self.least_size);
         let [readings, low, high] = &mut self.errors;
@@ -114,7 +114,7 @@ impl AnswerWatch {
         if *readings == BIAS_READINGS {
             let [_, low, high] = std::mem::take(&mut self.errors);
             if 2 * low.max(high) > BIAS_READINGS {
-                book.flag_values(Check::Bias, self.sensor, [given; 2], || {
+                log.flag_values(Check::Bias, self.sensor, [given; 2], || {
                     format!(
                         "of {BIAS_READINGS} readings of {}, {low} are too low and {high} too high",
                         self.name
@@ -125,7 +125,7 @@ impl AnswerWatch {
         if sent != given
             && let Some(check) = self.fault_of(given, sent, tolerances)
         {
-            self.explain(check, given, sent, certain, tolerances, book);
+            self.explain(check, given, sent, certain, tolerances, log);
         }
     }
 
@@ -149,9 +149,9 @@ impl AnswerWatch {
         sent: f64,
         certain: bool,
         tolerances: &Tolerances,
-        book: &mut Book,
+        log: &mut EvidenceLog,
     ) {
-        let is_recent = |time: Time| book.now - time <= tolerances.latency;
+        let is_recent = |time: Time| log.now - time <= tolerances.latency;
         let others = self.history.iter().rev().take_while(|(time, _)| !certain && is_recent(*time));
         // The least that any of them would make it.
         let faults = others.map(|&(_, other)| self.fault_of(other, sent, tolerances));
@@ -165,18 +165,18 @@ impl AnswerWatch {
             Some(_) => (Check::Late, sent),
             None => (check, self.history.iter().rev().nth(1).map_or(given, |it| it.1)),
         };
-        book.flag_values(check, self.sensor, [before, given], || {
+        log.flag_values(check, self.sensor, [before, given], || {
             format!("{} {given:.2} is sent as {sent:.2}", self.name)
         });
     }
 
     /// Gives up on what has waited too long for its counterpart.
-    pub fn expire(&mut self, tolerances: &Tolerances, book: &mut Book) {
-        let (name, due) = (&self.name, book.now - tolerances.latency);
+    pub fn expire(&mut self, tolerances: &Tolerances, log: &mut EvidenceLog) {
+        let (name, due) = (&self.name, log.now - tolerances.latency);
         while let Some((time, value)) = self.given.pop_front_if(|(time, _)| *time < due) {
             if time > self.warm_at {
                 let check = uncovered(&self.ranges, value).unwrap_or(Check::Lost);
-                book.flag_values(check, self.sensor, [value; 2], || {
+                log.flag_values(check, self.sensor, [value; 2], || {
                     format!("{name} {value:.3} is not sent")
                 });
             }
@@ -187,7 +187,7 @@ impl AnswerWatch {
             let known =
                 candidates.any(|it| self.fault_of(it.1, value, tolerances) != Some(Check::Value));
             if time > tolerances.latency && !known && self.history.iter().all(|it| it.1 != value) {
-                book.flag(Check::Invented, SensorSet::only(self.sensor), || {
+                log.flag(Check::Invented, SensorSet::only(self.sensor), || {
                     format!("{name} {value:.2}")
                 });
             }

@@ -1,6 +1,6 @@
 //! Checks the hub's outcomes against each other, and against the inputs that they show.
 
-use super::{Book, Check, Tolerances};
+use super::{Check, EvidenceLog, Tolerances};
 use crate::{
     core::{Input, InputSource, Outcome, SensorSet, Time},
     spec::sa_bsn::{Label, Labels, Level, Ranges},
@@ -36,7 +36,7 @@ impl HubWatch {
 
     /// What one outcome says of itself.
     #[inline]
-    pub fn check_alone(&self, outcome: &Outcome, sensors: SensorSet, book: &mut Book) {
+    pub fn check_alone(&self, outcome: &Outcome, sensors: SensorSet, log: &mut EvidenceLog) {
         let Outcome { status, level, .. } = *outcome;
         // A log prints six decimals, and may print no status at all.
         let fits = level == Level::of(status)
@@ -44,7 +44,7 @@ impl HubWatch {
             || [-1e-6, 1e-6].iter().any(|it| level == Level::of(status + it));
         // The judge sees to a level off the scale.
         if !fits && level.is_some() {
-            book.flag(Check::Level, SensorSet::EMPTY, || {
+            log.flag(Check::Level, SensorSet::EMPTY, || {
                 format!("the status {status:.1} is {}", Level::name(level))
             });
         }
@@ -57,7 +57,7 @@ impl HubWatch {
             inputs().find(|(_, sensor, it)| (it.risk - outcome.shown[*sensor].risk).abs() > 0.0)
         {
             let shown = outcome.shown[sensor].risk;
-            book.flag(Check::Consistency, SensorSet::EMPTY, || {
+            log.flag(Check::Consistency, SensorSet::EMPTY, || {
                 format!("it shows the risk {shown:.1} of {name}, and fused {:.1}", fused.risk)
             });
         }
@@ -65,7 +65,7 @@ impl HubWatch {
 
     /// Whether each value has its own risk. `trusted` are the sensors whose risks are right.
     #[inline]
-    pub fn check_pairs(&self, outcome: &Outcome, trusted: SensorSet, book: &mut Book) {
+    pub fn check_pairs(&self, outcome: &Outcome, trusted: SensorSet, log: &mut EvidenceLog) {
         for sensor in trusted.iter() {
             let ((name, ranges), Input { value, risk, .. }) =
                 (&self.vitals[sensor], outcome.fused[sensor]);
@@ -79,7 +79,7 @@ impl HubWatch {
                 && value > 0.0
                 && Label::of(risk).is_some_and(|label| !ranges.allows(value, label))
             {
-                book.flag(Check::Pairing, SensorSet::only(sensor), || {
+                log.flag(Check::Pairing, SensorSet::only(sensor), || {
                     format!("{name} {value:.2} stands with the risk {risk:.1}")
                 });
             }
@@ -93,14 +93,14 @@ impl HubWatch {
         outcome: &Outcome,
         on: Option<SensorSet>,
         tolerances: &Tolerances,
-        book: &mut Book,
+        log: &mut EvidenceLog,
     ) {
         let (inputs, status) = (&outcome.fused, outcome.status);
         let same = inputs.len() == self.previous.inputs.len()
             && inputs.iter().zip(&self.previous.inputs).all(|(a, b)| a.risk == b.risk);
         let before = std::mem::replace(&mut self.previous.status, status);
         self.previous.inputs.clone_from(inputs);
-        self.unchanged_since = if same { self.unchanged_since } else { book.now };
+        self.unchanged_since = if same { self.unchanged_since } else { log.now };
         let Some(on) = on else {
             self.steady = None;
             return;
@@ -109,12 +109,12 @@ impl HubWatch {
             && outcome.source != InputSource::LastReadings
             && (status - before).abs() > tolerances.status
         {
-            book.flag(Check::Consistency, SensorSet::EMPTY, || {
+            log.flag(Check::Consistency, SensorSet::EMPTY, || {
                 format!("the same inputs give {before:.1}, then {status:.1}")
             });
         }
-        if outcome.source == InputSource::HubLog || book.now - self.unchanged_since >= STEADY {
-            self.check_order(inputs, status, on, tolerances, book);
+        if outcome.source == InputSource::HubLog || log.now - self.unchanged_since >= STEADY {
+            self.check_order(inputs, status, on, tolerances, log);
         }
     }
 
@@ -125,14 +125,14 @@ impl HubWatch {
         status: f64,
         on: SensorSet,
         tolerances: &Tolerances,
-        book: &mut Book,
+        log: &mut EvidenceLog,
     ) {
         let spell = |inputs: &[Input]| {
             text::list(on.iter().map(|sensor| format!("{:.0}", inputs[sensor].risk)))
         };
         let below_all = || on.iter().all(|sensor| status < inputs[sensor].risk - tolerances.status);
         if on.len() > 1 && below_all() && (Labels::of(inputs).high & on) == on {
-            book.flag(Check::Dilution, SensorSet::EMPTY, || {
+            log.flag(Check::Dilution, SensorSet::EMPTY, || {
                 format!("the risks {} give {status:.1}", spell(inputs))
             });
         }
@@ -153,7 +153,7 @@ impl HubWatch {
                         spell(sicker)
                     )
                 };
-                if let Some(witness) = book.flag(Check::Order, SensorSet::EMPTY, example) {
+                if let Some(witness) = log.flag(Check::Order, SensorSet::EMPTY, example) {
                     witness.values =
                         [milder, sicker].map(|inputs| inputs.iter().map(|it| it.value).collect());
                 }

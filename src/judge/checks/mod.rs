@@ -1,9 +1,9 @@
 //! Checks each stage of a BSN from observations alone, and groups what fails by its cause.
 
 mod answers;
-mod book;
 mod catalogue;
 mod hub;
+mod log;
 mod presence;
 mod sensor;
 mod translator;
@@ -14,8 +14,8 @@ use serde::Deserialize;
 
 use self::{answers::AnswerWatch, hub::HubWatch, presence::Presence, sensor::RiskWatch};
 pub use self::{
-    book::{Book, Cause, Evidence, Witness},
     catalogue::{Check, Concern, Need, Stage},
+    log::{Cause, Evidence, EvidenceLog, Witness},
     translator::Translator,
 };
 use super::Disturbance;
@@ -83,7 +83,7 @@ struct Sensor {
     last: Input,
 }
 
-pub struct Inspector {
+pub struct StageJudge {
     tolerances: Tolerances,
     silence: Time,
     /// The tester's own sensors are not under test.
@@ -106,7 +106,7 @@ pub struct Inspector {
     met: u16,
 }
 
-impl Inspector {
+impl StageJudge {
     pub fn new(tolerances: Tolerances, silence: Time, vitals: &Vitals, own_sensors: bool) -> Self {
         let sensors = vitals.iter().enumerate().map(|(index, (name, vital))| Sensor {
             risk: RiskWatch::new(index, name, vital.ranges),
@@ -164,10 +164,10 @@ impl Inspector {
     }
 
     #[inline]
-    pub fn observe(&mut self, observation: &Observation, book: &mut Book) {
-        let now = book.now;
+    pub fn observe(&mut self, observation: &Observation, log: &mut EvidenceLog) {
+        let now = log.now;
         if now >= self.next_round {
-            self.round(book);
+            self.round(log);
         }
         match *observation {
             Observation::Truth { sensor, value }
@@ -175,13 +175,13 @@ impl Inspector {
             {
                 let sensor = &mut self.sensors[sensor];
                 if now >= sensor.excused_until {
-                    sensor.answers.give(value, &self.tolerances, book);
+                    sensor.answers.give(value, &self.tolerances, log);
                 }
             }
             Observation::Reading { sensor, input } if self.enabled.contains(sensor) => {
-                self.read(sensor, input, book)
+                self.read(sensor, input, log)
             }
-            Observation::Outcome(ref outcome) => self.conclude(outcome, book),
+            Observation::Outcome(ref outcome) => self.conclude(outcome, log),
             Observation::State { .. } => self.meet(Need::States, true),
             Observation::Unseen(Channel::Vital(sensor)) => {
                 self.sensors[sensor].presence.lose_sight()
@@ -201,41 +201,41 @@ impl Inspector {
     }
 
     #[inline]
-    fn read(&mut self, index: usize, input: Input, book: &mut Book) {
+    fn read(&mut self, index: usize, input: Input, log: &mut EvidenceLog) {
         self.meet(Need::Readings, true);
 
         let answered = self.has(Need::Answers);
         let sensor = &mut self.sensors[index];
-        let excused = book.now < sensor.excused_until;
-        sensor.presence.hear(input, excused, &self.tolerances, book);
+        let excused = log.now < sensor.excused_until;
+        sensor.presence.hear(input, excused, &self.tolerances, log);
         if answered && !excused {
-            sensor.answers.send(input.value, &self.tolerances, book);
+            sensor.answers.send(input.value, &self.tolerances, log);
         }
         let repeated = sensor.last.value == input.value && sensor.last.risk == input.risk;
         if !self.own_sensors && !excused && !repeated && !input.value.is_nan() {
-            sensor.risk.check(input, &self.tolerances, book);
+            sensor.risk.check(input, &self.tolerances, log);
         }
         sensor.last = input;
         if !self.on.contains(index) && sensor.presence.is_on() {
-            self.unsettle(book.now);
+            self.unsettle(log.now);
         }
     }
 
     #[inline]
-    fn conclude(&mut self, outcome: &Outcome, book: &mut Book) {
-        let (now, shows_inputs) = (book.now, outcome.source != InputSource::LastReadings);
+    fn conclude(&mut self, outcome: &Outcome, log: &mut EvidenceLog) {
+        let (now, shows_inputs) = (log.now, outcome.source != InputSource::LastReadings);
         self.meet(Need::Outcomes, !outcome.status.is_nan());
         self.meet(Need::Inputs, shows_inputs);
         self.meet(Need::InputValues, shows_inputs && !outcome.fused[0].value.is_nan());
-        self.hub.check_alone(outcome, self.enabled, book);
+        self.hub.check_alone(outcome, self.enabled, log);
         // Outcomes that the tester has held back are out of their order.
         let is_in_order = now >= self.hub_faults.until(Time::ZERO);
         if shows_inputs {
-            let suspect = book.of(Check::Risk).map_or(SensorSet::EMPTY, |it| it.sensors);
+            let suspect = log.of(Check::Risk).map_or(SensorSet::EMPTY, |it| it.sensors);
             let misrated =
                 self.sensors.iter().map(|it| now < it.malformed.until(self.tolerances.delay));
             let sound = self.enabled - misrated.collect();
-            self.hub.check_pairs(outcome, sound - suspect, book);
+            self.hub.check_pairs(outcome, sound - suspect, log);
             for at in sound.iter().filter(|_| is_in_order) {
                 self.sensors[at].presence.see_fused(now, outcome.fused[at].risk, &self.tolerances);
             }
@@ -246,11 +246,11 @@ impl Inspector {
         let is_sure = is_in_order
             && now >= self.unsettled_until.max(self.unfit_until)
             && !self.sensors.iter().any(|it| it.presence.is_vague);
-        self.hub.check_among_others(outcome, is_sure.then_some(on), &self.tolerances, book);
+        self.hub.check_among_others(outcome, is_sure.then_some(on), &self.tolerances, log);
     }
 
-    fn round(&mut self, book: &mut Book) {
-        let (now, latency) = (book.now, self.tolerances.latency);
+    fn round(&mut self, log: &mut EvidenceLog) {
+        let (now, latency) = (log.now, self.tolerances.latency);
         let mut unsettled = false;
         for at in self.enabled.iter() {
             let sensor = &mut self.sensors[at];
@@ -258,14 +258,14 @@ impl Inspector {
             if excused {
                 sensor.answers.excuse();
             }
-            sensor.answers.expire(&self.tolerances, book);
+            sensor.answers.expire(&self.tolerances, log);
             sensor.presence.expire(
                 self.silence,
                 self.own_sensors
                     || excused
                     || now < sensor.failed_calls.until(self.tolerances.delay),
                 &self.tolerances,
-                book,
+                log,
             );
             // About now the hub, too, gives up on the sensor.
             let age =

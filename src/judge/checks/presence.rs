@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Book, Check, Tolerances};
+use super::{Check, EvidenceLog, Tolerances};
 use crate::core::{Input, SensorSet, Time};
 
 /// Risks that differ by less are the same one, stored in fewer digits.
@@ -74,18 +74,24 @@ impl Presence {
     }
 
     #[inline]
-    pub fn hear(&mut self, input: Input, excused: bool, tolerances: &Tolerances, book: &mut Book) {
+    pub fn hear(
+        &mut self,
+        input: Input,
+        excused: bool,
+        tolerances: &Tolerances,
+        log: &mut EvidenceLog,
+    ) {
         let flat = input.battery < tolerances.flat_battery;
         if std::mem::replace(&mut self.flat, flat && !excused) && !flat && !excused {
-            book.flag(Check::Unannounced, SensorSet::only(self.sensor), || {
+            log.flag(Check::Unannounced, SensorSet::only(self.sensor), || {
                 format!("{} ran flat, and came back at {:.0} %", self.name, input.battery)
             });
         }
         (self.is_unseen, self.is_vague) = (false, false);
         (self.heard, self.silent, self.first_heard) =
-            (Some(book.now), false, self.first_heard.min(book.now));
+            (Some(log.now), false, self.first_heard.min(log.now));
         if self.risks.back().is_none_or(|last| last.1 != input.risk) {
-            self.risks.push_back((book.now, input.risk));
+            self.risks.push_back((log.now, input.risk));
         }
         self.suspect = self.suspect.filter(|&(_, risk)| (risk - input.risk).abs() > ROUNDING);
     }
@@ -107,33 +113,33 @@ impl Presence {
         silence: Time,
         excused: bool,
         tolerances: &Tolerances,
-        book: &mut Book,
+        log: &mut EvidenceLog,
     ) {
         let (sensors, name, due) =
-            (SensorSet::only(self.sensor), &self.name, book.now - tolerances.latency);
+            (SensorSet::only(self.sensor), &self.name, log.now - tolerances.latency);
         while self.risks.get(1).is_some_and(|next| next.0 < due) {
             self.risks.pop_front();
         }
         if let Some((_, risk)) = self.suspect.take_if(|(time, _)| *time < due) {
             let latest = self.risks.back().map_or(f64::NAN, |it| it.1);
-            book.flag(Check::OldInput, sensors, || {
+            log.flag(Check::OldInput, sensors, || {
                 format!("the risk {risk:.1} of {name}, while {latest:.1} is sent")
             });
         }
         // Every sensor is expected from the start.
-        let since = self.heard.unwrap_or(*self.began.get_or_insert(book.now));
-        let silent = !self.off && !self.is_unseen && book.now - since >= silence;
+        let since = self.heard.unwrap_or(*self.began.get_or_insert(log.now));
+        let silent = !self.off && !self.is_unseen && log.now - since >= silence;
         if silent && !std::mem::replace(&mut self.silent, true) && !excused {
-            book.flag(Check::Silence, sensors, || match self.heard {
+            log.flag(Check::Silence, sensors, || match self.heard {
                 Some(_) => format!("{name} sent nothing for {silence}"),
                 None => format!("{name} had sent nothing after {silence}"),
             });
         }
         if excused || self.is_drained {
-            self.off_since = self.off_since.map(|_| book.now);
+            self.off_since = self.off_since.map(|_| log.now);
         }
-        if self.off_since.take_if(|since| book.now - *since > tolerances.recharge).is_some() {
-            book.flag(Check::Silence, sensors, || {
+        if self.off_since.take_if(|since| log.now - *since > tolerances.recharge).is_some() {
+            log.flag(Check::Silence, sensors, || {
                 format!("{name} has been off for {}", tolerances.recharge)
             });
         }

@@ -1,6 +1,6 @@
 //! Checks one sensor's readings against its ranges.
 
-use super::{Book, Check, Tolerances};
+use super::{Check, EvidenceLog, Tolerances};
 use crate::{
     core::Input,
     spec::sa_bsn::{Label, Ranges, State},
@@ -27,19 +27,19 @@ impl RiskWatch {
     }
 
     #[inline]
-    pub fn check(&mut self, input: Input, tolerances: &Tolerances, book: &mut Book) {
+    pub fn check(&mut self, input: Input, tolerances: &Tolerances, log: &mut EvidenceLog) {
         let (Input { value, risk, .. }, name) = (input, &self.name);
         let state = self.ranges.state_of(value);
         let example = || format!("{name} {value:.2} has the risk {risk:.1}");
         match Label::of_reading(risk) {
             Some(label) if label == state.label() => {
-                self.check_direction(state, input, tolerances, book)
+                self.check_direction(state, input, tolerances, log)
             }
             Some(label) if self.ranges.allows(value, label) => {}
             label => {
                 let check =
                     label.map_or(uncovered(&self.ranges, value), |_| None).unwrap_or(Check::Risk);
-                book.flag_values(check, self.sensor, [value; 2], example);
+                log.flag_values(check, self.sensor, [value; 2], example);
             }
         }
     }
@@ -50,7 +50,7 @@ impl RiskWatch {
         state: State,
         input: Input,
         tolerances: &Tolerances,
-        book: &mut Book,
+        log: &mut EvidenceLog,
     ) {
         let (severity, falling) = self.ranges.severity(state, input.value);
         let place = if state == State::Low && falling { State::COUNT } else { state as usize };
@@ -61,17 +61,12 @@ impl RiskWatch {
                 & (worse.input.risk < milder.input.risk - tolerances.risk)
             {
                 let (milder, worse) = (milder.input, worse.input);
-                book.flag_values(
-                    Check::Direction,
-                    self.sensor,
-                    [milder.value, worse.value],
-                    || {
-                        format!(
-                            "{} {:.2} has the risk {:.1}, and {:.2} only {:.1}",
-                            self.name, milder.value, milder.risk, worse.value, worse.risk
-                        )
-                    },
-                );
+                log.flag_values(Check::Direction, self.sensor, [milder.value, worse.value], || {
+                    format!(
+                        "{} {:.2} has the risk {:.1}, and {:.2} only {:.1}",
+                        self.name, milder.value, milder.risk, worse.value, worse.risk
+                    )
+                });
                 break;
             }
         }

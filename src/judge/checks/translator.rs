@@ -4,7 +4,7 @@ use std::{collections::VecDeque, rc::Rc};
 
 use strum::VariantArray;
 
-use super::Book;
+use super::EvidenceLog;
 use crate::{
     core::{Answer, Channel, Component, Fault, Input, Observation, Outcome, Profiles, Time},
     judge::{
@@ -70,9 +70,9 @@ impl Translator {
     }
 
     /// Until a session says who its patient is, that may be the heaviest.
-    pub fn begin(&self, requirements: &mut Requirements, now: Time, book: &mut Book) {
+    pub fn begin(&self, requirements: &mut Requirements, now: Time, log: &mut EvidenceLog) {
         let heaviest = self.weights.iter().copied().fold(1.0, f64::max);
-        requirements.at(now, book, |bed, _| bed.set(now, WEIGHT, heaviest));
+        requirements.at(now, log, |bed, _| bed.set(now, WEIGHT, heaviest));
     }
 
     #[inline]
@@ -81,13 +81,13 @@ impl Translator {
         now: Time,
         observation: &Observation,
         requirements: &mut Requirements,
-        book: &mut Book,
+        log: &mut EvidenceLog,
     ) {
         while let Some((time, outcome)) = self.waiting.pop_front_if(|(time, _)| *time <= now) {
             requirements
-                .at(time, book, |bed, outbox| self.answer(time, outcome.as_deref(), bed, outbox));
+                .at(time, log, |bed, outbox| self.answer(time, outcome.as_deref(), bed, outbox));
         }
-        requirements.at(now, book, |bed, outbox| match *observation {
+        requirements.at(now, log, |bed, outbox| match *observation {
             Observation::Outcome(ref outcome) if self.settle == Time::ZERO => {
                 self.answer(now, Some(outcome), bed, outbox)
             }

@@ -20,7 +20,7 @@ pub use self::{
 use std::rc::Rc;
 
 use self::{property_judge::PropertyJudge, settings::ROUNDING, signals::Signals};
-use super::checks::{Book, Check, Need};
+use super::checks::{Check, EvidenceLog, Need};
 use crate::{
     core::{
         ActiveFaults, Component, Fault, LoopEvent, Observation, Profiles, RuntimeModel, SensorSet,
@@ -111,10 +111,10 @@ impl LoopJudge {
     }
 
     /// Judges the session's means. A reproducer `stands_for_all` the seeds that it was chosen from.
-    pub fn close(&self, stands_for_all: bool, book: &mut Book) {
+    pub fn close(&self, stands_for_all: bool, log: &mut EvidenceLog) {
         for judge @ PropertyJudge { name, property, .. } in &self.properties {
             if let Some(mean) = judge.failing_mean(stands_for_all) {
-                book.flag_loop(property.check(), || {
+                log.flag_loop(property.check(), || {
                     format!("`{name}` requires that {property}, and the mean is {mean:.3}")
                 });
             }
@@ -122,10 +122,10 @@ impl LoopJudge {
     }
 
     #[inline(never)]
-    pub fn observe(&mut self, observation: &Observation, setup: Setup, book: &mut Book) {
-        let now = book.now;
+    pub fn observe(&mut self, observation: &Observation, setup: Setup, log: &mut EvidenceLog) {
+        let now = log.now;
         match *observation {
-            Observation::Switch { component, on, rate } => self.switch(component, on, rate, book),
+            Observation::Switch { component, on, rate } => self.switch(component, on, rate, log),
             Observation::Fault { component, fault, active } => {
                 let history = &mut self.histories[self.view.position(component)];
                 history.faults.set(fault, active);
@@ -133,10 +133,10 @@ impl LoopJudge {
                 history.held_up |= history.is_hindered();
             }
             Observation::Loop(ref event) => match **event {
-                LoopEvent::Command { component, rate } => self.command(component, rate, book),
-                LoopEvent::Plan(ref targets) => self.plan(targets, book),
+                LoopEvent::Command { component, rate } => self.command(component, rate, log),
+                LoopEvent::Plan(ref targets) => self.plan(targets, log),
                 LoopEvent::Model(step, ref model) => {
-                    self.inspect(step, model, book);
+                    self.inspect(step, model, log);
                     self.model = Some(model.clone());
                 }
                 LoopEvent::Cycle { component, .. } => {
@@ -155,41 +155,46 @@ impl LoopJudge {
         // An adaptation comes just before its cause, and until then seems to have none.
         if now >= self.next_round && !matches!(observation, Observation::Adaptation(_)) {
             self.next_round = now + ROUND;
-            self.round(setup, book);
+            self.round(setup, log);
         }
     }
 
-    fn switch(&mut self, component: Component, on: bool, rate: f64, book: &mut Book) {
+    fn switch(&mut self, component: Component, on: bool, rate: f64, log: &mut EvidenceLog) {
         let due = self.configured_rates[usize::from(component == Component::Hub)];
-        if on && self.view.is_starting(component, book.now) && (rate - due).abs() > ROUNDING {
+        if on && self.view.is_starting(component, log.now) && (rate - due).abs() > ROUNDING {
             let example =
                 || format!("says that it starts at {rate} Hz, where {due} Hz is configured");
-            blame(book, Check::StartRate, self.view.part(component), example);
+            blame(log, Check::StartRate, self.view.part(component), example);
         }
         let pace = &mut self.histories[self.view.position(component)].pace;
-        pace.excuse(book.now);
+        pace.excuse(log.now);
         pace.set(rate);
     }
 
-    fn plan(&mut self, targets: &[f64], book: &mut Book) {
+    fn plan(&mut self, targets: &[f64], log: &mut EvidenceLog) {
         (self.acted, self.broken_since) = (true, None);
         if self.model.is_none() {
-            self.check_plan(targets, self.view.parts.iter().map(|it| !it.enabled), book);
-            let bounds = self.view.system_bounds(book.now, self.view.lag * PLANNING_LAGS);
+            self.check_plan(targets, self.view.parts.iter().map(|it| !it.enabled), log);
+            let bounds = self.view.system_bounds(log.now, self.view.lag * PLANNING_LAGS);
             if self.corridor.is_kept(bounds) {
-                book.flag_loop(Check::Needless, || {
+                log.flag_loop(Check::Needless, || {
                     format!("at a reliability of about {:.3}", bounds.0)
                 });
             }
         }
     }
 
-    fn check_plan(&self, targets: &[f64], left_out: impl Iterator<Item = bool>, book: &mut Book) {
+    fn check_plan(
+        &self,
+        targets: &[f64],
+        left_out: impl Iterator<Item = bool>,
+        log: &mut EvidenceLog,
+    ) {
         let product: f64 = targets.iter().zip(left_out).filter(|it| !it.1).map(|it| it.0).product();
         if self.corridor.is_broken((product, product))
             || !targets.iter().all(|it| (0.0..=1.0).contains(it))
         {
-            book.flag_loop(Check::BadPlan, || {
+            log.flag_loop(Check::BadPlan, || {
                 format!("the targets {targets:.3?} give {product:.3}")
             });
         }
@@ -203,8 +208,8 @@ impl LoopJudge {
         }
     }
 
-    fn command(&mut self, component: Component, rate: f64, book: &mut Book) {
-        let (at, now) = (self.view.position(component), book.now);
+    fn command(&mut self, component: Component, rate: f64, log: &mut EvidenceLog) {
+        let (at, now) = (self.view.position(component), log.now);
         (self.acted, self.histories[at].idle_rounds) = (true, 0);
         // Until now it may have had another rate than it said, which is a finding of its own.
         if self.view.parts[at].commanded.is_none() {
@@ -214,7 +219,7 @@ impl LoopJudge {
         let (part, Corridor { gain, dead_band, .. }) = (&self.view.parts[at], self.corridor);
         let limits = self.corridor.rates(component);
         if !limits.contains(rate) {
-            blame(book, Check::RateLimit, part, || {
+            blame(log, Check::RateLimit, part, || {
                 format!("is set to {rate} Hz, outside {} to {}", limits.min, limits.max)
             });
         }
@@ -222,33 +227,33 @@ impl LoopJudge {
         let step = rate - before;
         let example = || format!("goes from {before} to {rate} Hz");
         let Some((least, most)) = self.reliability(at, now) else {
-            return blame(book, Check::WrongStep, part, || {
+            return blame(log, Check::WrongStep, part, || {
                 format!("{} with nothing measured", example())
             });
         };
         if !(gain * (target - most) - ROUNDING..=gain * (target - least) + ROUNDING).contains(&step)
         {
             let measured = least.midpoint(most);
-            blame(book, Check::WrongStep, part, || {
+            blame(log, Check::WrongStep, part, || {
                 format!("{} at a reliability of {measured:.2} and a target of {target}", example())
             });
         } else if step.abs() < gain * dead_band * target - ROUNDING {
-            blame(book, Check::Restless, part, example);
+            blame(log, Check::Restless, part, example);
         }
     }
 
-    fn round(&mut self, setup: Setup, book: &mut Book) {
+    fn round(&mut self, setup: Setup, log: &mut EvidenceLog) {
         for at in 0..self.histories.len() {
-            self.check_part(at, book);
+            self.check_part(at, log);
         }
         if self.model.is_none() {
-            self.check_silence(book);
+            self.check_silence(log);
         }
-        self.check_properties(setup, book);
+        self.check_properties(setup, log);
     }
 
-    fn check_properties(&mut self, setup: Setup, book: &mut Book) {
-        let now = book.now;
+    fn check_properties(&mut self, setup: Setup, log: &mut EvidenceLog) {
+        let now = log.now;
         for judge in &mut self.properties {
             let aftermath = judge.aftermath();
             let in_doubt =
@@ -259,15 +264,15 @@ impl LoopJudge {
             for (at, figure) in judge.sample(now, samples) {
                 let PropertyJudge { name, property, .. } = &judge;
                 let whose = if of_sensors { &self.view.parts[at].name } else { "it" };
-                book.flag_loop(property.check(), || {
+                log.flag_loop(property.check(), || {
                     format!("`{name}` requires that {property}, and {whose} is at {figure:.3}")
                 });
             }
         }
     }
 
-    fn check_part(&mut self, at: usize, book: &mut Book) {
-        let (part, now) = (&self.view.parts[at], book.now);
+    fn check_part(&mut self, at: usize, log: &mut EvidenceLog) {
+        let (part, now) = (&self.view.parts[at], log.now);
         let Corridor { gain, dead_band, .. } = self.corridor;
         let lagging = self.view.aim(part, now).zip(self.reliability(at, now)).filter(
             |&((rate, target), (least, most))| {
@@ -281,7 +286,7 @@ impl LoopJudge {
         if let Some(((_, target), (_, most))) =
             lagging.filter(|_| history.idle_rounds > IDLE_ROUNDS)
         {
-            blame(book, Check::Idle, part, || {
+            blame(log, Check::Idle, part, || {
                 format!("has a reliability of {most:.2} and a target of {target}")
             });
         }
@@ -290,13 +295,13 @@ impl LoopJudge {
         }
         if let Some(Err(mismatch)) = history.pace.check(part, &self.view, now) {
             let check = if part.commanded.is_some() { Check::Unapplied } else { Check::StartRate };
-            blame(book, check, part, || mismatch.to_string());
+            blame(log, check, part, || mismatch.to_string());
         }
     }
 
     /// From outside, a loop that does not try looks the same as one that tries and fails.
-    fn check_silence(&mut self, book: &mut Book) {
-        let (now, bounds) = (book.now, self.view.system_bounds(book.now, self.view.lag));
+    fn check_silence(&mut self, log: &mut EvidenceLog) {
+        let (now, bounds) = (log.now, self.view.system_bounds(log.now, self.view.lag));
         let due = self.corridor.is_broken(bounds)
             && bounds.0 > 0.0
             && solver::solve(&self.corridor, &self.view, now).is_some();
@@ -309,18 +314,23 @@ impl LoopJudge {
             })
             .is_some()
         {
-            book.flag_loop(Check::Undetected, || {
+            log.flag_loop(Check::Undetected, || {
                 format!("no plan came at a reliability of about {:.3}", bounds.1)
             });
         }
     }
 }
 
-fn blame(book: &mut Book, check: Check, part: &ObservedPart, example: impl FnOnce() -> String) {
+fn blame(
+    log: &mut EvidenceLog,
+    check: Check,
+    part: &ObservedPart,
+    example: impl FnOnce() -> String,
+) {
     let sensors = if let Component::Sensor(it) = part.component {
         SensorSet::only(it)
     } else {
         SensorSet::EMPTY
     };
-    book.flag(check, sensors, || format!("{} {}", part.name, example()));
+    log.flag(check, sensors, || format!("{} {}", part.name, example()));
 }

@@ -1,6 +1,5 @@
 //! A learned oracle (DARIO): what would a trusted version of the BSN have done with these inputs?
 
-pub mod arbiter;
 pub mod familiar;
 mod inputs;
 mod measure;
@@ -8,20 +7,21 @@ mod meter;
 mod oracle;
 pub mod regressor;
 mod rest;
+pub mod window_judge;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use self::arbiter::{Arbiter, SCOPES};
+use self::window_judge::{SCOPES, WindowJudge};
 pub use self::{
     inputs::stimulus_features,
     measure::{Measure, Settings, Tolerance},
     meter::{Meter, Window},
     oracle::{Calibration, Oracle, Stored, sample},
 };
-use super::checks::Book;
+use super::checks::EvidenceLog;
 use crate::{
     core::{Observation, Profiles, SensorSet, Time},
     spec::sa_bsn::Vitals,
@@ -70,16 +70,19 @@ pub struct Ruling {
 /// Judges the windows of one session.
 pub struct Appraiser {
     oracle: Arc<Oracle>,
-    arbiters: Vec<Arbiter>,
+    judges: Vec<WindowJudge>,
     windows: u64,
     unfamiliar: u64,
 }
 
 impl Appraiser {
     pub fn new(oracle: Arc<Oracle>) -> Self {
-        let arbiters =
-            oracle.stored.measures.iter().map(|(&measure, it)| Arbiter::new(measure, it.tolerance));
-        Self { arbiters: arbiters.collect(), oracle, windows: 0, unfamiliar: 0 }
+        let judges = oracle
+            .stored
+            .measures
+            .iter()
+            .map(|(&measure, it)| WindowJudge::new(measure, it.tolerance));
+        Self { judges: judges.collect(), oracle, windows: 0, unfamiliar: 0 }
     }
 
     pub fn judge(&mut self, windows: &[Window]) -> Result<Vec<Judged>> {
@@ -88,14 +91,14 @@ impl Appraiser {
             let familiar = self.oracle.knows(window);
             (self.windows, self.unfamiliar) =
                 (self.windows + 1, self.unfamiliar + u64::from(!familiar));
-            let measures = stored.measures.iter().zip(&mut self.arbiters).zip(&predictions);
-            let points = measures.map(|(((&measure, calibration), arbiter), predictions)| {
+            let measures = stored.measures.iter().zip(&mut self.judges).zip(&predictions);
+            let points = measures.map(|(((&measure, calibration), window_judge), predictions)| {
                 let (predicted, measured, threshold) = (
                     predictions[number],
                     window.measured[measure as usize],
                     calibration.thresholds[0],
                 );
-                let excess = familiar.then(|| arbiter.add(predicted, measured)).flatten();
+                let excess = familiar.then(|| window_judge.add(predicted, measured)).flatten();
                 let verdict = excess.map(|it| (1.0 - it / threshold).max(-1.0));
                 (
                     measure,
@@ -120,11 +123,11 @@ impl Appraiser {
         let Self { windows, unfamiliar, .. } = *self;
         let can_tell = unfamiliar as f64 <= MOST_UNFAMILIAR * windows as f64;
         let rulings =
-            self.oracle.stored.measures.iter().zip(&self.arbiters).filter(|_| can_tell).filter_map(
-                |((&measure, it), arbiter)| {
-                    let thresholds = arbiter.fit(it.thresholds, self.oracle.session_windows);
-                    let (verdict, scope) = arbiter.verdict(thresholds)?;
-                    let [predicted, measured] = arbiter.values[scope];
+            self.oracle.stored.measures.iter().zip(&self.judges).filter(|_| can_tell).filter_map(
+                |((&measure, it), window_judge)| {
+                    let thresholds = window_judge.fit(it.thresholds, self.oracle.session_windows);
+                    let (verdict, scope) = window_judge.verdict(thresholds)?;
+                    let [predicted, measured] = window_judge.values[scope];
                     Some((measure, Ruling { verdict, scope: SCOPES[scope], predicted, measured }))
                 },
             );
@@ -171,14 +174,14 @@ impl Predictor {
     }
 
     /// Ends the session at this time, and notes what got worse.
-    pub fn conclude(&mut self, end: Time, book: &mut Book) {
+    pub fn conclude(&mut self, end: Time, log: &mut EvidenceLog) {
         self.meter.advance(end);
         self.take_windows();
         let appraisal = self.appraiser.appraisal();
         let mut failing: Vec<_> =
             appraisal.measures.iter().filter(|(_, it)| it.verdict < 0.0).collect();
         failing.sort_by(|a, b| a.1.verdict.total_cmp(&b.1.verdict));
-        book.now = end;
+        log.now = end;
         for (measure, Ruling { scope, predicted, measured, .. }) in failing {
             let example = || {
                 format!(
@@ -186,7 +189,7 @@ impl Predictor {
                     measure.unit()
                 )
             };
-            book.flag(measure.check(), SensorSet::EMPTY, example);
+            log.flag(measure.check(), SensorSet::EMPTY, example);
         }
         // A failure is worse than not knowing, and that is worse than a pass.
         let rank = |it: &Appraisal| it.verdict.unwrap_or(-f64::MIN_POSITIVE);

@@ -7,12 +7,12 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    arbiter::Scopes,
     familiar::Familiar,
     inputs::{age, stimulus_features},
     measure::{MEASURES, Measure, Tolerance},
     meter::{Meter, Window},
     regressor::{Kind, Regressor, Sample},
+    window_judge::Scopes,
 };
 use crate::{
     core::{Profiles, Time},

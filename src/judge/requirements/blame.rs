@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     core::{SensorSet, Time},
-    judge::checks::{Book, Cause, Check, Witness},
+    judge::checks::{Cause, Check, EvidenceLog, Witness},
     spec::{Recent, Variables},
     text,
 };
@@ -33,14 +33,14 @@ impl Breach {
         requirement: usize,
         sentence: String,
         facts: &Facts,
-        book: &Book,
+        log: &EvidenceLog,
     ) -> Self {
         // The SA-BSN's requirements are named after its checks, and their findings are those checks'.
         let is_named = !facts.spec.is_sa_bsn() || facts.spec.is_expectation(requirement);
         Self {
             cause: Cause { check, requirement: is_named.then_some(requirement), vital: None },
             vitals: SensorSet::EMPTY,
-            witness: book.witness(time),
+            witness: log.witness(time),
             sentence: facts
                 .name
                 .iter()
@@ -68,9 +68,9 @@ impl Breach {
         }
     }
 
-    pub fn file(self, book: &mut Book) {
+    pub fn file(self, log: &mut EvidenceLog) {
         let Self { cause, vitals, witness, sentence, scene, is_new, .. } = self;
-        if let Some(witness) = book.episode(witness, cause, vitals, is_new, sentence) {
+        if let Some(witness) = log.episode(witness, cause, vitals, is_new, sentence) {
             witness.rows = scene.map(Scene::rows).unwrap_or_default();
         }
     }

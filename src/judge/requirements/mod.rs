@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use self::{alarms::Alarms, bed::Bed};
-use super::checks::Book;
+use super::checks::EvidenceLog;
 use crate::{
     core::{Answer, Channel, Component, Observation, Setup, Time},
     spec::Spec,
@@ -49,7 +49,7 @@ pub struct Exercise {
 
 /// What the watches of all beds write to.
 pub struct Outbox<'a> {
-    pub book: &'a mut Book,
+    pub log: &'a mut EvidenceLog,
     pub cases: &'a mut Vec<Answered>,
 }
 
@@ -85,8 +85,13 @@ impl Requirements {
 
     /// Lets something happen to the present bed, once all that was due before has been judged.
     #[inline]
-    pub fn at(&mut self, now: Time, book: &mut Book, happen: impl FnOnce(&mut Bed, &mut Outbox)) {
-        let outbox = &mut Outbox { book, cases: &mut self.cases };
+    pub fn at(
+        &mut self,
+        now: Time,
+        log: &mut EvidenceLog,
+        happen: impl FnOnce(&mut Bed, &mut Outbox),
+    ) {
+        let outbox = &mut Outbox { log, cases: &mut self.cases };
         if self.due <= now {
             self.beds.iter_mut().for_each(|bed| bed.advance(now, outbox));
             self.due = self.beds.iter().map(Bed::due).fold(Time::NEVER, Time::min);
@@ -103,12 +108,12 @@ impl Requirements {
         now: Time,
         observation: &Observation,
         in_window: bool,
-        book: &mut Book,
+        log: &mut EvidenceLog,
     ) {
         if let Observation::Bed(bed) = *observation {
             self.current = bed.min(self.beds.len() - 1);
         }
-        self.at(now, book, |bed, outbox| {
+        self.at(now, log, |bed, outbox| {
             bed.test(now, in_window, outbox);
             match *observation {
                 Observation::Reading { sensor, input } => bed.read(now, sensor, input.value),
@@ -134,8 +139,8 @@ impl Requirements {
     }
 
     /// Judges what was due before the end, and what is still wrong then.
-    pub fn close(&mut self, end: Time, book: &mut Book) {
-        let outbox = &mut Outbox { book, cases: &mut self.cases };
+    pub fn close(&mut self, end: Time, log: &mut EvidenceLog) {
+        let outbox = &mut Outbox { log, cases: &mut self.cases };
         self.beds.iter_mut().for_each(|bed| bed.close(end, outbox));
     }
 

@@ -234,7 +234,7 @@ impl SendingWatch {
         let silence =
             self.silent_since().filter(|_| matches!(self.sending, Sending::AtLeastEvery(_)));
         self.episode.get_or_insert_with(|| {
-            (Breach::new(now, check, self.requirement, sentence, facts, outbox.book), silence)
+            (Breach::new(now, check, self.requirement, sentence, facts, outbox.log), silence)
         });
     }
 
@@ -242,7 +242,7 @@ impl SendingWatch {
     pub fn close(&mut self, now: Time, outbox: &mut Outbox) {
         if let Some((mut breach, silence)) = self.episode.take() {
             breach.sentence.extend(silence.map(|since| format!("{:.1} s", (now - since).secs())));
-            breach.file(outbox.book);
+            breach.file(outbox.log);
         }
     }
 

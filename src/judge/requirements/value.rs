@@ -220,7 +220,7 @@ impl ValueWatch {
             if is_message && unchanged.is_some() && unchanged == breach.overdue {
                 breach.came_late(now, self.within);
             }
-            breach.file(outbox.book);
+            breach.file(outbox.log);
             self.behind_since = None;
         }
     }
@@ -258,7 +258,7 @@ impl ValueWatch {
         };
         let (sentence, culprit) =
             blame::wrong_answer(now, self.requirement, required, self.blamed, facts, view);
-        let mut breach = Breach::new(now, check, self.requirement, sentence, facts, outbox.book);
+        let mut breach = Breach::new(now, check, self.requirement, sentence, facts, outbox.log);
         if let Some(vital) = culprit {
             breach.blame(vital);
             self.blamed |= 1 << vital;
@@ -295,7 +295,7 @@ impl ValueWatch {
     }
 
     pub fn close(&mut self, outbox: &mut Outbox) {
-        self.episode.take().flatten().into_iter().for_each(|breach| breach.file(outbox.book));
+        self.episode.take().flatten().into_iter().for_each(|breach| breach.file(outbox.log));
     }
 
     /// Whether a hub with no delay would have its alarm on, and whether some choice demands that.

@@ -14,10 +14,10 @@ use crate::{
     config::{Layers, Session},
     judge::learned::{
         Calibration, Measure, Oracle, Stored, Tolerance, Window,
-        arbiter::{Arbiter, LEAST_THRESHOLDS, Scopes},
         familiar::Familiar,
         regressor::{Kind, Regressor, spread},
         sample, stimulus_features,
+        window_judge::{LEAST_THRESHOLDS, Scopes, WindowJudge},
     },
 };
 
@@ -147,11 +147,11 @@ fn calibrate(
     for (regressor, fold) in regressors.iter().zip(folds) {
         for session in &fold.held_out {
             // The regressor is fitted once more, and may then err to the other side.
-            let mut arbiter = Arbiter::of_either_side(tolerance);
+            let mut window_judge = WindowJudge::of_either_side(tolerance);
             pairs(regressor, &session.iter().collect_vec())?
                 .into_iter()
-                .for_each(|(a, b)| _ = arbiter.add(a, b));
-            excesses.push(arbiter.excess);
+                .for_each(|(a, b)| _ = window_judge.add(a, b));
+            excesses.push(window_judge.excess);
         }
     }
     let threshold = |scope: usize| {

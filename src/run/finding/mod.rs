@@ -60,7 +60,7 @@ pub fn findings(session: &Session, judge: &Judge) -> Vec<Finding> {
         Some(_) => session.finding.as_ref().is_none_or(|only| *only == concern(*cause, session)),
         None => is_run(session, judge, cause.check),
     };
-    let evidence = judge.book.evidence.iter().filter(|(cause, _)| counts(cause));
+    let evidence = judge.log.evidence.iter().filter(|(cause, _)| counts(cause));
     evidence.map(|(&cause, evidence)| Finding::new(cause, evidence, session, judge)).collect()
 }
 
@@ -87,7 +87,7 @@ pub fn not_run(session: &Session, judge: &Judge) -> IndexMap<Check, &'static str
 
 fn is_run(session: &Session, judge: &Judge, check: Check) -> bool {
     let is_self_evident =
-        matches!(check, Check::Level | Check::Silence) && judge.book.of(check).is_some();
+        matches!(check, Check::Level | Check::Silence) && judge.log.of(check).is_some();
     session.is_checking(check) && (judge.has(check.describe().1) || is_self_evident)
 }
 

@@ -264,7 +264,7 @@ impl Trials<'_, '_> {
 /// When a finding first showed. A smaller scene may put the blame on a vital where the session could not.
 fn shown(cause: Cause, judge: &Judge) -> Option<Time> {
     let same = |it: &Cause| *it == Cause { vital: cause.vital.or(it.vital), ..cause };
-    judge.book.evidence.iter().filter(|(it, _)| same(it)).map(|(_, it)| it.first).min()
+    judge.log.evidence.iter().filter(|(it, _)| same(it)).map(|(_, it)| it.first).min()
 }
 
 /// A late answer is told from a wrong one only when it has come.

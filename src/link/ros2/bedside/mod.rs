@@ -70,7 +70,7 @@ impl Witness for Recorder {
 
     fn suspects(&mut self, end: Time) -> bool {
         self.judge.close_requirements(end);
-        !self.judge.book.evidence.is_empty()
+        !self.judge.log.evidence.is_empty()
     }
 }
 

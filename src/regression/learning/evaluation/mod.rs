@@ -25,8 +25,8 @@ use crate::{
         checks::Check,
         learned::{
             Appraiser, Oracle, Window,
-            arbiter::{Arbiter, LEAST_THRESHOLDS},
             regressor::Kind,
+            window_judge::{LEAST_THRESHOLDS, WindowJudge},
         },
     },
     records::Model,
@@ -160,14 +160,14 @@ fn judge(oracle: &Arc<Oracle>, windows: &[Window], group: Group) -> Result<Verdi
     })
 }
 
-/// The regression oracle: the same arbiter, with the old version's values as the expected ones.
+/// The regression oracle: the same judge, with the old version's values as the expected ones.
 fn regresses(old: &[Window], new: &[Window], session: &Session, group: Group) -> bool {
     let mut counted = session.learned.tolerances.iter().filter(|(it, _)| group.counts(it.check()));
     counted.any(|(&measure, &tolerance)| {
-        let mut arbiter = Arbiter::new(measure, tolerance);
+        let mut window_judge = WindowJudge::new(measure, tolerance);
         for (old, new) in old.iter().zip(new) {
-            arbiter.add(old.measured[measure as usize], new.measured[measure as usize]);
+            window_judge.add(old.measured[measure as usize], new.measured[measure as usize]);
         }
-        arbiter.verdict(LEAST_THRESHOLDS).is_some_and(|(verdict, _)| verdict < 0.0)
+        window_judge.verdict(LEAST_THRESHOLDS).is_some_and(|(verdict, _)| verdict < 0.0)
     })
 }

@@ -14,7 +14,7 @@ pub const SCOPES: [&str; 3] =
 pub const LEAST_THRESHOLDS: Scopes = [4.0, 2.0, 1.0];
 
 #[derive(Clone)]
-pub struct Arbiter {
+pub struct WindowJudge {
     /// Whether less is worse, and whether more is.
     is_worse: [bool; 2],
     tolerance: Tolerance,
@@ -27,7 +27,7 @@ pub struct Arbiter {
     sums: [f64; 2],
 }
 
-impl Arbiter {
+impl WindowJudge {
     pub fn new(measure: Measure, tolerance: Tolerance) -> Self {
         Self { is_worse: measure.is_worse(), ..Self::of_either_side(tolerance) }
     }

@@ -55,7 +55,7 @@ pub struct Witness {
     pub rows: Vec<Row>,
 }
 
-pub struct Book {
+pub struct EvidenceLog {
     pub evidence: BTreeMap<Cause, Evidence>,
     pub now: Time,
     pub profile: Option<usize>,
@@ -64,7 +64,7 @@ pub struct Book {
     faults: Vec<(Component, Fault, Time)>,
 }
 
-impl Book {
+impl EvidenceLog {
     pub fn new(sensors: usize) -> Self {
         let values = vec![[f64::NAN; 2]; sensors];
         Self {
