@@ -2,7 +2,7 @@
 # docker run --rm --volume "$PWD/results:/results" adapta run --target sim:fixed --out /results/first
 FROM ros:jazzy AS build
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends rustup libclang-dev libssl-dev pkg-config \
+ && apt-get install --yes --no-install-recommends rustup libclang-dev pkg-config \
  && rustup default 1.95.0
 WORKDIR /adapta
 COPY . .

@@ -11,7 +11,6 @@
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
   <buildtool_depend>pkg-config</buildtool_depend>
   <build_depend>libclang-dev</build_depend>
-  <depend>libssl-dev</depend>
 
   <depend>action_msgs</depend>
   <depend>builtin_interfaces</depend>

@@ -15,7 +15,7 @@ jobs:
       - name: Build
         run: |
           apt-get update
-          apt-get install --yes rustup libclang-dev libssl-dev pkg-config
+          apt-get install --yes rustup libclang-dev pkg-config
           rustup default 1.95.0
           source /opt/ros/jazzy/setup.bash
           colcon build
