@@ -100,7 +100,11 @@ impl Compiler<'_> {
                 Ok(Typed::one(Expression::Constant((*truth).into()), Kind::Truth))
             }
             Value::Number(number) => self.text(&number.to_string()),
-            Value::String(text) => self.text(text),
+            // YAML also has `True` and `TRUE`, which the language of expressions does not.
+            Value::String(text) => match text.to_lowercase().parse() {
+                Ok(truth) => self.value(&Value::Bool(truth)),
+                Err(_) => self.text(text),
+            },
             Value::Array(items) => {
                 Typed::list(items.iter().map(|it| self.value(it)).collect::<Result<_>>()?)
             }

@@ -15,7 +15,7 @@ use crate::{
 pub type Bands = Map<String, Value>;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a spec, with vitals, outputs and requirements")]
 pub struct Document {
     pub format: Option<u32>,
     pub name: Option<String>,

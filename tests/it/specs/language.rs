@@ -20,6 +20,8 @@ fn each_operator_and_function_gives_its_value() {
         ("a == 4 || !(b == 4)", "a=3 b=4", "false", "true"),
         ("a in [1, 3]", "a=3", "true", "false"),
         ("a > b ? 1 : 2", "a=3 b=4", "2", "1"),
+        ("True", "a=3", "true", "false"),
+        ("FALSE", "a=3", "false", "true"),
         ("a > limit", "a=61", "true", "false"),
         ("sum(vitals)", "a=3 b=4", "7", "4"),
         ("max(vitals)", "a=3 b=4", "4", "3"),
