@@ -1,5 +1,5 @@
 # Tests a ROS 2 BSN on each push. It expects adapta as a submodule in src/adapta, beside the
-# packages my_bsn and my_bsn_interfaces, and the BSN's topics in bsn.yaml.
+# packages my_bsn and my_bsn_interfaces, and the spec of the hub in ward.yaml.
 name: BSN
 on: [push, pull_request]
 
@@ -22,7 +22,7 @@ jobs:
       - name: Test
         run: |
           source install/setup.bash
-          adapta run --suite quick --target ros2 --config bsn.yaml --out results \
+          adapta run --spec ward.yaml --suite quick --target ros2 --out results \
             --start "ros2 launch my_bsn hub.launch.py"
       - uses: actions/upload-artifact@v4
         if: always()

@@ -24,7 +24,7 @@ impl Session {
             "duration": tour.end,
             "patient": { "kind": Kind::Script, "script": tour.rows, "probe": { "from": null } },
             "faults": self.faults.iter().chain(&tour.faults).collect::<Vec<_>>(),
-            "test": { "pause": 0 },
+            "test": { "pause": 0, "thorough": false },
         }))
     }
 

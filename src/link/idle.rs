@@ -44,6 +44,8 @@ struct Process {
     /// Of its CPU time. This process has none, since it runs while it looks.
     clock: Option<c_int>,
     naps_are_work: bool,
+    /// Whether the kernel has ever said where one of its threads sleeps.
+    is_told: bool,
     /// The one that was last seen at work comes first.
     threads: Vec<Thread>,
     /// How many there were when they were listed.
@@ -111,7 +113,8 @@ impl Processes {
 }
 
 pub fn is_alive(id: Pid) -> bool {
-    let main = Thread::open(Path::new(&format!("/proc/{id}")), false).and_then(|mut it| it.look());
+    let main = Thread::open(Path::new(&format!("/proc/{id}")), false)
+        .and_then(|mut it| it.look(&mut false));
     main.is_some_and(|(doing, _)| doing != Doing::Ended)
 }
 
@@ -126,7 +129,8 @@ impl Process {
         // SAFETY: it only writes the number.
         let known = unsafe { clock_getcpuclockid(id.as_raw_pid(), &mut clock) } == 0;
         let clock = (id != getpid()).then_some(clock);
-        let mut process = Self { id, clock, naps_are_work, threads: Vec::new(), count: 0 };
+        let mut process =
+            Self { id, clock, naps_are_work, is_told: false, threads: Vec::new(), count: 0 };
         (known && process.list_threads().is_some()).then_some(process)
     }
 
@@ -150,7 +154,7 @@ impl Process {
     fn look(&mut self) -> Doing {
         let (mut all, mut changed) = (Doing::Ended, false);
         for at in 0..self.threads.len() {
-            let Some((doing, count)) = self.threads[at].look() else {
+            let Some((doing, count)) = self.threads[at].look(&mut self.is_told) else {
                 changed = true;
                 continue;
             };
@@ -176,14 +180,14 @@ impl Thread {
     }
 
     /// With the number of threads in its process.
-    fn look(&mut self) -> Option<(Doing, usize)> {
+    fn look(&mut self, is_told: &mut bool) -> Option<(Doing, usize)> {
         let mut buffer = [0; 512];
         let stat = read(&self.stat, &mut buffer)?;
         let after_name = str::from_utf8(&stat[memchr::memrchr(b')', stat)? + 1..]).ok()?;
         let mut fields = after_name.split_ascii_whitespace();
         let (state, count) = (fields.next()?, fields.nth(16)?.parse().ok()?);
         let doing = match state {
-            "S" if self.naps() => Doing::Work,
+            "S" if self.may_nap(is_told) => Doing::Work,
             "S" => Doing::Nothing,
             "T" | "t" => Doing::Stopped,
             "Z" | "X" => Doing::Ended,
@@ -192,19 +196,20 @@ impl Thread {
         Some((doing, count))
     }
 
-    fn naps(&mut self) -> bool {
+    fn may_nap(&mut self, is_told: &mut bool) -> bool {
         let mut buffer = [0; 64];
-        match self.wchan.as_ref().and_then(|it| read(it, &mut buffer)) {
-            // It has just woken, or the kernel does not say.
-            None | Some(b"0") => self.napping_since.is_some_and(|it| it.elapsed() < LONGEST_NAP),
-            Some(function) if memchr::memmem::find(function, b"nanosleep").is_some() => {
-                self.napping_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_NAP
-            }
-            Some(_) => {
-                self.napping_since = None;
-                false
-            }
+        let function = match self.wchan.as_ref().and_then(|it| read(it, &mut buffer)) {
+            None => return false,
+            // It is still on the queue of a core, where a busy machine leaves it for a while.
+            Some(b"0") => return *is_told,
+            Some(function) => function,
+        };
+        *is_told = true;
+        if memchr::memmem::find(function, b"nanosleep").is_none() {
+            self.napping_since = None;
+            return false;
         }
+        self.napping_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_NAP
     }
 }
 

@@ -367,7 +367,7 @@ impl Recent {
             // Nobody knows which values the inputs had together.
             return Reach::Stopped;
         } else {
-            (self.every_moment(free, &mut values, &mut visit), Reach::Some)
+            (self.likely_choices(free, &mut values, &mut visit), Reach::Some)
         };
         if walked.is_break() { Reach::Stopped } else { reach }
     }
@@ -385,7 +385,8 @@ impl Recent {
         })
     }
 
-    fn every_moment(
+    /// The inputs as they were at each moment, then each at its mildest, and each at its worst.
+    fn likely_choices(
         &self,
         free: Variables,
         values: &mut [f64],
@@ -397,6 +398,18 @@ impl Recent {
                 let spans = &self.slots[variable].spans;
                 let position = spans.partition_point(|it| it.from <= moment).saturating_sub(1);
                 values[variable] = spans[position].ends[0];
+            }
+            visit(values)
+        })?;
+        [1.0, -1.0].into_iter().try_for_each(|sign| {
+            for (vital, sensor) in
+                positions(free).map_while(|it| Some((it, self.spec.vitals.get_index(it)?.1)))
+            {
+                // An absent vital is as mild as a normal one.
+                let distance = |value: &f64| sign * (value - sensor.normal).abs().max(0.0);
+                let choices = self.slots[vital].choices.iter().copied();
+                values[vital] =
+                    choices.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(f64::NAN);
             }
             visit(values)
         })

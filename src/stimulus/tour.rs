@@ -62,6 +62,7 @@ impl<'a> Tour<'a> {
         for part in [
             Self::arrivals,
             Self::edges,
+            Self::ends,
             Self::outages,
             Self::endurance,
             Self::times,
@@ -125,6 +126,21 @@ impl<'a> Tour<'a> {
             let found = self.candidates.iter().map(sides).find_position(decides);
             if let Some((1.., sides)) = found {
                 sides.iter().for_each(|values| self.hold(self.long, values));
+            }
+        }
+    }
+
+    /// A hub may drop an extreme reading as an artefact. That shows only if the value that it keeps
+    /// has another answer.
+    fn ends(&mut self) {
+        let hold = if self.is_timed { self.long } else { self.brief };
+        for (vital, sensor) in self.sensors() {
+            for end in [sensor.range.min, sensor.range.max] {
+                let end = with(&self.normal, vital, end);
+                let is_harmless = self.outcome(&end) == self.outcome(&self.normal);
+                let before = if is_harmless { abnormal(sensor) } else { sensor.normal };
+                self.hold(hold, &with(&self.normal, vital, before));
+                self.hold(hold, &end);
             }
         }
     }

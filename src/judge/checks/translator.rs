@@ -161,9 +161,12 @@ impl Source {
                 bed.read(now, vital, self.truth.unwrap_or(sent));
             }
             Observation::Switch { on, .. } => {
-                self.is_off = !on;
+                let was_off = std::mem::replace(&mut self.is_off, !on);
                 if !on {
                     bed.revise(now, vital, f64::NAN);
+                } else if was_off && now < self.faults.until(Time::ZERO) {
+                    // While the tester holds its first reading back, a hub may use the last one or none.
+                    bed.lose_vital(now, vital);
                 }
             }
             Observation::Unseen(_) => bed.lose_vital(now, vital),

@@ -113,11 +113,6 @@ impl SendingWatch {
             let applies = !view.can_be(when)[0];
             if !applies {
                 self.close(now, outbox);
-            } else if self.applies_since.is_none()
-                && self.sending == Sending::Never
-                && self.last.is_some()
-            {
-                self.exercise.count(true);
             }
             self.applies_since = applies.then(|| self.applies_since.unwrap_or(now));
         }
@@ -240,6 +235,10 @@ impl SendingWatch {
 
     #[inline]
     pub fn close(&mut self, now: Time, outbox: &mut Outbox) {
+        let has_applied = self.applies_since.is_some_and(|since| now > since);
+        if self.sending == Sending::Never && self.last.is_some() && has_applied {
+            self.exercise.count(true);
+        }
         if let Some((mut breach, silence)) = self.episode.take() {
             breach.sentence.extend(silence.map(|since| format!("{:.1} s", (now - since).secs())));
             breach.file(outbox.log);

@@ -112,6 +112,12 @@ fn a_bug_is_blamed_on_its_own_requirement_and_vital() {
             "A1",
             "resp_rate 0 /min",
         ),
+        (
+            "limit-alarm",
+            "define: {bad_pulse: 'held(latch(pulse >= 10 && pulse < 40 || pulse > 130, pulse >= 40 && pulse <= 130), 10s)'}",
+            "B1",
+            "pulse 0 bpm",
+        ),
         ("risk-index", "vitals: {spo2: {nan: ignored}}", "C2", "no spo2"),
     ] {
         desk.write("hub.yaml", format!("bsn: {{spec: {{{changes}}}}}"));
