@@ -385,7 +385,7 @@ impl Recent {
         })
     }
 
-    /// The inputs as they were at each moment, then each at its mildest, and each at its worst.
+    /// The inputs as they were at each moment, then all but one at their mildest, and at their worst.
     fn likely_choices(
         &self,
         free: Variables,
@@ -411,7 +411,12 @@ impl Recent {
                 values[vital] =
                     choices.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(f64::NAN);
             }
-            visit(values)
+            positions(free).try_for_each(|variable| {
+                let corner = values[variable];
+                let walked = self.every_choice(1 << variable, values, visit);
+                values[variable] = corner;
+                walked
+            })
         })
     }
 }
