@@ -13,16 +13,21 @@ use super::{adapta, best};
 pub fn measure() {
     let hour = |of: &str| best(|| adapta(&format!("run {of} --duration 1h")).0.wall);
     let fixed = hour("--target sim:fixed");
-    for spec in ["news2", "limit-alarm", "risk-index"] {
+    let specs = ["news2", "limit-alarm", "risk-index"];
+    for spec in specs {
         let time = hour(&format!("--spec {spec}")) / fixed;
         let [short, long] = ["1h", "1000h"]
             .map(|it| adapta(&format!("run --spec {spec} --no-cases --duration {it}")).0.megabytes);
         println!(
             "  {spec:<12} an hour takes {time:.2} times one of sim:fixed; 1000 h take {:.2} times \
-             the {short:.0} MB of 1 h; the judge takes {:.1} million readings a second",
-            long / short,
-            judged_per_second(spec) / 1e6
+             the {short:.0} MB of 1 h",
+            long / short
         );
+    }
+    // These come last, since a child's peak of memory begins at this process's.
+    for spec in specs {
+        let millions = judged_per_second(spec) / 1e6;
+        println!("  {spec:<12} the judge takes {millions:.1} million readings a second");
     }
 }
 
