@@ -6,7 +6,7 @@ use std::{
     path::Path,
     process::{Command, Stdio},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, ensure};
@@ -21,6 +21,10 @@ use crate::{
     text,
 };
 use serde::Deserialize;
+
+/// How often it is looked at: less often as it goes on.
+const SOON: Duration = Duration::from_millis(2);
+const SELDOM: Duration = Duration::from_millis(100);
 
 /// How the session went.
 #[derive(Deserialize)]
@@ -61,9 +65,9 @@ fn play_with(
     run.arg("run").arg("--config").arg(config.path()).arg("--out").arg(out).stdout(Stdio::null());
     run.args(layers.session().mape.program.iter().flat_map(|command| ["--program", command]));
     run.args(start.into_iter().flat_map(|command| ["--start", command]));
-    let mut child = run.spawn()?;
+    let (mut child, since) = (run.spawn()?, Instant::now());
     while child.try_wait()?.is_none() && !interrupt::requested() {
-        thread::sleep(Duration::from_millis(2));
+        thread::sleep((since.elapsed() / 32).clamp(SOON, SELDOM));
     }
     if child.try_wait()?.is_none() {
         kill_process(Pid::from_child(&child), Signal::TERM)?;

@@ -84,7 +84,9 @@ impl Study {
         let trials = super::plan(&self.scenarios, self.design.runs);
         let (journal, mut entries) = Journal::open(&folder.path, &self.design)?;
         let is_due = |at| self.design.shard.has(at) && !entries.contains_key(&at);
-        let due: Vec<_> = trials.iter().enumerate().filter(|(at, _)| is_due(*at)).collect();
+        let mut due: Vec<_> = trials.iter().enumerate().filter(|(at, _)| is_due(*at)).collect();
+        // Run by run and profile by profile, so that a study that is cut short has all its arms.
+        due.sort_by_key(|(_, it)| (it.run, it.scenario.profiles.get_index_of(it.profile)));
         progress.set_length(due.len() as u64);
         let play = |&(at, trial): &(usize, &Trial)| {
             let finished = match self.start.as_ref().filter(|_| trial.run.is_some()) {
@@ -98,8 +100,8 @@ impl Study {
         };
         let played =
             rayon::ThreadPoolBuilder::new().num_threads(self.jobs).build()?.install(|| {
-                let due = due.par_iter().with_max_len(1).filter(|_| !interrupt::requested());
-                due.map(play).collect::<Result<Vec<_>>>()
+                let due = due.iter().take_while(|_| !interrupt::requested());
+                due.par_bridge().map(play).collect::<Result<Vec<_>>>()
             })?;
 
         let finished: Vec<_> = played.into_iter().flatten().collect();

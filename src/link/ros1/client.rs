@@ -19,6 +19,7 @@ const FAREWELL: Duration = Duration::from_secs(2);
 
 /// The node is in the graph for as long as this lives.
 pub struct Client {
+    node: Arc<Node>,
     stay: Option<mpsc::Sender<()>>,
     left: mpsc::Receiver<()>,
 }
@@ -26,6 +27,7 @@ pub struct Client {
 impl Client {
     pub fn start(node: Arc<Node>, wiring: Wiring) -> Self {
         let ((stay, stays), (running, left)) = (mpsc::channel(), mpsc::channel::<()>());
+        let client = Self { node: node.clone(), stay: Some(stay), left };
         thread::spawn(move || {
             let wait = |time| stays.recv_timeout(time) == Err(mpsc::RecvTimeoutError::Timeout);
             while node.master.state().is_err() {
@@ -39,7 +41,7 @@ impl Client {
             _ = leave(&node, &wiring);
             drop(running);
         });
-        Self { stay: Some(stay), left }
+        client
     }
 }
 
@@ -47,6 +49,7 @@ impl Drop for Client {
     fn drop(&mut self) {
         self.stay = None;
         _ = self.left.recv_timeout(FAREWELL);
+        self.node.close();
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{
     config::{Attach, Session},
     core::{Component, Observation, Time},
     interrupt,
-    link::wire::codec::Topic,
+    link::{idle::Processes, wire::codec::Topic},
 };
 
 const SECOND: Time = Time::from_secs(1);
@@ -59,9 +59,15 @@ impl Clock {
         let rate = if hub_alone { session.bsn.hub_rate } else { session.bsn.max_hub_rate };
         let period = (1e9 / rate).ceil().max(1.0) as u64;
         let step = Time::from_nanos(period.div_ceil(period.div_ceil(SECOND.nanos())));
+        let is_called = session.attach() == Attach::Patient;
+        let own = if is_called { Processes::own() } else { Processes::default() };
         Self {
             step,
-            followers: Followers::new(step.max(SECOND / 10).into(), session.test.patience.into()),
+            followers: Followers::new(
+                step.max(SECOND / 10).into(),
+                session.test.patience.into(),
+                own,
+            ),
             hub_alone,
             now: Time::ZERO,
             ticked: Instant::now(),

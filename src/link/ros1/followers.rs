@@ -19,7 +19,7 @@ pub enum Activity {
 
 pub struct Followers {
     known: HashMap<Pid, Follower>,
-    /// The tester's other threads, which carry its messages.
+    /// The tester's other threads, if they carry calls to the patient.
     own: Processes,
     share: Duration,
     patience: Duration,
@@ -35,8 +35,8 @@ struct Follower {
 impl Followers {
     /// A process stops counting once it has had its `share` of processor time, so that an endless
     /// loop is a stall and holds nobody up. One that is stopped counts for the `patience`.
-    pub fn new(share: Duration, patience: Duration) -> Self {
-        Self { known: HashMap::new(), own: Processes::own(), share, patience }
+    pub fn new(share: Duration, patience: Duration, own: Processes) -> Self {
+        Self { known: HashMap::new(), own, share, patience }
     }
 
     /// Gives each a new share.

@@ -18,6 +18,8 @@ pub struct Graph<'a> {
     hub: Option<String>,
     /// By URI. None is a process that the tester cannot see.
     processes: HashMap<String, Option<Pid>>,
+    /// The URI of each node that this look has asked for, if it lives.
+    asked: HashMap<String, Option<String>>,
 }
 
 /// What one look at the graph shows.
@@ -38,12 +40,13 @@ struct Peer {
 
 impl<'a> Graph<'a> {
     pub fn new(node: &'a Arc<Node>, wiring: &'a Wiring) -> Self {
-        Self { node, wiring, hub: None, processes: HashMap::new() }
+        Self { node, wiring, hub: None, processes: HashMap::new(), asked: HashMap::new() }
     }
 
     /// Fails if the BSN is no longer the one that was complete.
     pub fn look(&mut self) -> Result<Sight> {
         let (node, wiring) = (self.node, self.wiring);
+        self.asked.clear();
         let (publishers, subscribers) = node.master.state().ok().with_context(|| self.gone())?;
         let (mut hubs, mut outcomes, mut senders, mut lack) = (Vec::new(), "", Vec::new(), None);
         for (topic, name) in &wiring.topics {
@@ -156,12 +159,15 @@ impl<'a> Graph<'a> {
         Ok(self.processes[uri])
     }
 
-    fn living(&self, registrations: &Registrations, topic: &str) -> Result<Vec<Peer>> {
+    fn living(&mut self, registrations: &Registrations, topic: &str) -> Result<Vec<Peer>> {
         let master = &self.node.master;
         let names = registrations.iter().filter(|(name, _)| name == topic).flat_map(|(_, it)| it);
         let found = names.filter(|&name| *name != master.caller).map(|name| {
-            let uri = master.living_node(name).ok().with_context(|| self.gone())?;
-            Ok(uri.map(|uri| Peer { name: name.clone(), uri }))
+            if !self.asked.contains_key(name) {
+                let uri = master.living_node(name).ok().with_context(|| self.gone())?;
+                self.asked.insert(name.clone(), uri);
+            }
+            Ok(self.asked[name].clone().map(|uri| Peer { name: name.clone(), uri }))
         });
         found.filter_map(Result::transpose).collect()
     }

@@ -5,6 +5,7 @@ mod client;
 mod clock;
 mod followers;
 mod graph;
+mod inbox;
 mod master;
 mod messages;
 mod node;
@@ -25,6 +26,7 @@ use serde_json::Value;
 use self::{
     client::Client,
     graph::Sight,
+    inbox::Inbox,
     messages::{Type, type_of},
     node::Node,
 };
@@ -155,8 +157,8 @@ pub struct Link {
     /// How many calls have come.
     calls: u64,
     node: Arc<Node>,
-    news: mpsc::Receiver<News>,
-    /// Declared last, so that no thread still waits for room in `news` when it leaves the graph.
+    inbox: Inbox,
+    /// Declared last, so that no thread still waits for room in the inbox when it leaves the graph.
     _client: Client,
 }
 
@@ -181,8 +183,8 @@ impl Link {
             service: session.link.service.name.clone(),
             parameters: parameters.collect(),
         };
-        let (report, news) = mpsc::sync_channel(QUEUE);
-        let node = Node::start(address, &wiring, report)
+        let (post, inbox) = Inbox::new()?;
+        let node = Node::start(address, &wiring, post)
             .context(CouldNotTest("cannot start a ROS 1 node".into()))?;
         let lack = Some(format!("a ROS master at {}", address.master));
         Ok(Self {
@@ -193,7 +195,7 @@ impl Link {
             sight: Sight { lack, ..Sight::default() },
             answered: false,
             failing: HashSet::new(),
-            news,
+            inbox,
             calls: 0,
             _client: Client::start(node.clone(), wiring),
             node,
@@ -211,7 +213,7 @@ impl Link {
     /// up, or something else came.
     pub fn receive(&mut self, mut timeout: Duration) -> Result<Option<Incoming>> {
         for _ in 0..QUEUE {
-            let Ok(news) = self.news.recv_timeout(std::mem::take(&mut timeout)) else { break };
+            let Some(news) = self.inbox.next(std::mem::take(&mut timeout)) else { break };
             match news {
                 News::Graph(sight) => self.sight = sight?,
                 News::Call(key, reply) => {

@@ -1,12 +1,13 @@
-//! The tester's ROS 1 node, with a thread for each connection.
+//! The tester's ROS 1 node, with a thread for each call and for each connection that is being made.
 //!
 //! It is written here because the crates for ROS 1 listen on every interface, and cannot be told
 //! otherwise, and because simulated time must know that a message has left when `publish` returns.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     io::ErrorKind,
-    net::{TcpListener, TcpStream},
+    net::{Shutdown, TcpListener, TcpStream},
+    os::fd::{AsRawFd, OwnedFd, RawFd},
     sync::{Arc, Mutex, MutexGuard, mpsc},
     thread,
 };
@@ -17,6 +18,7 @@ use serde_json::{Value, json};
 
 use super::{
     Address, News, Wiring, api,
+    inbox::{Letter, Post},
     master::Master,
     messages::{PATIENT_SERVICE, REQUEST, RESPONSE, Type, type_of},
     tcpros::{self, Connection, Header},
@@ -33,7 +35,18 @@ pub struct Node {
     pub uri: String,
     publications: IndexMap<String, Publication>,
     subscriptions: IndexMap<String, Subscription>,
-    news: mpsc::SyncSender<News>,
+    post: Post,
+    /// The listening sockets, as the type that can shut one down.
+    doors: [TcpStream; 2],
+}
+
+/// The connection to one publisher of a topic, who can be followed again once it is dropped.
+pub struct Source {
+    connection: Connection,
+    node: Arc<Node>,
+    /// Among the subscriptions.
+    at: usize,
+    uri: String,
 }
 
 struct Publication {
@@ -50,13 +63,10 @@ struct Subscription {
 
 impl Node {
     /// Listens, but does not yet tell the master.
-    pub fn start(
-        address: &Address,
-        wiring: &Wiring,
-        news: mpsc::SyncSender<News>,
-    ) -> Result<Arc<Self>> {
+    pub fn start(address: &Address, wiring: &Wiring, post: Post) -> Result<Arc<Self>> {
         let listen = || TcpListener::bind((address.listen_on, 0));
         let (calls, connections) = (listen()?, listen()?);
+        let door = |it: &TcpListener| it.try_clone().map(|it| OwnedFd::from(it).into());
         let publications = wiring.publications().map(|(name, r#type)| {
             (name.into(), Publication { r#type, subscribers: <_>::default() })
         });
@@ -71,7 +81,8 @@ impl Node {
             uri: format!("http://{}:{}/", address.host, calls.local_addr()?.port()),
             publications: publications.collect(),
             subscriptions: subscriptions.collect(),
-            news,
+            post,
+            doors: [door(&calls)?, door(&connections)?],
         });
         node.accept(calls, api::serve);
         node.accept(connections, Self::greet);
@@ -80,7 +91,12 @@ impl Node {
 
     /// Whether anyone still listens.
     pub fn tell(&self, news: News) -> bool {
-        self.news.send(news).is_ok()
+        self.post.send(Letter::News(news))
+    }
+
+    /// Stops listening, which ends the threads that do.
+    pub fn close(&self) {
+        self.doors.iter().for_each(|door| _ = door.shutdown(Shutdown::Both));
     }
 
     /// Each topic with the name of its type.
@@ -142,16 +158,21 @@ impl Node {
         if !publishers.contains_key(uri) {
             publishers.insert(uri.into(), false);
             let (node, topic, uri) = (self.clone(), topic.to_owned(), uri.to_owned());
-            thread::spawn(move || {
-                // Whether a publisher that has left matters is for the look at the graph to say.
-                _ = node.listen(&topic, &uri);
-                lock(&node.subscriptions[at].publishers).remove(&uri);
+            thread::spawn(move || match node.subscribe(&topic, &uri) {
+                Ok(connection) => {
+                    let source = Source { connection, node: node.clone(), at, uri };
+                    node.post.send(Letter::Source(source));
+                }
+                Err(_) => node.forget(at, &uri),
             });
         }
     }
 
-    fn listen(&self, name: &str, uri: &str) -> Result<()> {
-        let Subscription { topic, publishers } = &self.subscriptions[name];
+    fn forget(&self, at: usize, uri: &str) {
+        lock(&self.subscriptions[at].publishers).remove(uri);
+    }
+
+    fn subscribe(&self, name: &str, uri: &str) -> Result<Connection> {
         let (host, port) = self.master.request_topic(uri, name)?;
         let mut connection = Connection::new(tcpros::connect((host, port))?)?;
         // Any type is asked for, so that the answer says which it is.
@@ -162,15 +183,10 @@ impl Node {
             ("md5sum", "*"),
             ("tcp_nodelay", "1"),
         ])?;
-        let (header, r#type) = (connection.header()?, type_of(*topic));
+        let (header, r#type) = (connection.header()?, type_of(self.subscriptions[name].topic));
         ensure!(header["error"].is_empty(), "{}", header["error"]);
         self.check_type(&header, "publishes", name, r#type)?;
-        lock(publishers).insert(uri.into(), true);
-        while self.tell(match r#type.decode(&connection.message()?) {
-            Ok(message) => News::Message(*topic, message),
-            Err(error) => News::Graph(Err(error.context(format!("a message on {name}")))),
-        }) {}
-        Ok(())
+        Ok(connection)
     }
 
     /// Another type also ends the session.
@@ -190,7 +206,10 @@ impl Node {
     fn accept(self: &Arc<Self>, on: TcpListener, serve: fn(&Arc<Self>, TcpStream) -> Result<()>) {
         let node = self.clone();
         thread::spawn(move || {
-            for stream in on.incoming().flatten() {
+            let is_closed = |it: &std::io::Error| it.kind() == ErrorKind::InvalidInput;
+            for stream in
+                on.incoming().take_while(|it| !it.as_ref().is_err_and(is_closed)).flatten()
+            {
                 let node = node.clone();
                 thread::spawn(move || serve(&node, stream));
             }
@@ -246,6 +265,40 @@ impl Node {
             };
             connection.send(&[vec![succeeded], block(&answer)].concat())?;
         }
+    }
+}
+
+impl Source {
+    pub fn topic(&self) -> Topic {
+        self.node.subscriptions[self.at].topic
+    }
+
+    /// Says that the tester now hears this publisher.
+    pub fn stand(&self) {
+        lock(&self.node.subscriptions[self.at].publishers).insert(self.uri.clone(), true);
+    }
+
+    /// Call this only when something has come. It fails once the publisher has left.
+    pub fn read(&mut self, into: &mut VecDeque<News>) -> Result<()> {
+        let (topic, name) = (self.topic(), &self.node.subscriptions.keys()[self.at]);
+        self.connection.arrived(|bytes| {
+            into.push_back(match type_of(topic).decode(bytes) {
+                Ok(message) => News::Message(topic, message),
+                Err(error) => News::Graph(Err(error.context(format!("a message on {name}")))),
+            })
+        })
+    }
+}
+
+impl AsRawFd for Source {
+    fn as_raw_fd(&self) -> RawFd {
+        self.connection.as_raw_fd()
+    }
+}
+
+impl Drop for Source {
+    fn drop(&mut self) {
+        self.node.forget(self.at, &self.uri);
     }
 }
 

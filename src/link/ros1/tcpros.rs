@@ -2,19 +2,24 @@
 
 use std::{
     collections::HashMap,
-    io::{self, BufReader, Write},
+    io::{self, Read, Write},
     net::{TcpStream, ToSocketAddrs},
+    os::fd::{AsRawFd, RawFd},
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use crate::link::wire::fields::{Fields, block, read_block};
+use crate::link::wire::fields::{Fields, MAX_RECORD, block, read_block, read_length};
 
 /// How long another node may take to answer.
 pub const TIMEOUT: Duration = Duration::from_secs(5);
 
-pub struct Connection(BufReader<TcpStream>);
+pub struct Connection {
+    stream: TcpStream,
+    /// The beginning of a message whose end has not yet come.
+    partial: Vec<u8>,
+}
 
 /// The fields of a header that the tester reads. One that is absent is empty.
 pub type Header = HashMap<&'static str, String>;
@@ -23,7 +28,7 @@ impl Connection {
     pub fn new(stream: TcpStream) -> io::Result<Self> {
         // Without this a small message can wait for 40 ms.
         stream.set_nodelay(true)?;
-        Ok(Self(BufReader::new(stream)))
+        Ok(Self { stream, partial: Vec::new() })
     }
 
     pub fn send_header(&mut self, fields: &[(&str, &str)]) -> io::Result<()> {
@@ -39,16 +44,40 @@ impl Connection {
     }
 
     pub fn message(&mut self) -> Result<Vec<u8>> {
-        read_block(&mut self.0)
+        read_block(&mut self.stream)
+    }
+
+    /// Reads once, and gives each message that is then whole. Fails when the connection has ended.
+    pub fn arrived(&mut self, mut each: impl FnMut(&[u8])) -> Result<()> {
+        let mut buffer = [0; 8192];
+        let count = self.stream.read(&mut buffer)?;
+        ensure!(count > 0, "the connection has ended");
+        self.partial.extend(&buffer[..count]);
+        let mut rest = &self.partial[..];
+        while let Some((mut length, body)) = rest.split_at_checked(4) {
+            let length = read_length(&mut length)?;
+            ensure!(length <= MAX_RECORD, "a message is too large");
+            let Some((message, after)) = body.split_at_checked(length) else { break };
+            each(message);
+            rest = after;
+        }
+        self.partial.drain(..self.partial.len() - rest.len());
+        Ok(())
     }
 
     pub fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.0.get_mut().write_all(bytes)
+        self.stream.write_all(bytes)
     }
 
     /// From now on, a receiver that has fallen megabytes behind is an error, and holds nobody up.
     pub fn never_wait(&self) -> io::Result<()> {
-        self.0.get_ref().set_nonblocking(true)
+        self.stream.set_nonblocking(true)
+    }
+}
+
+impl AsRawFd for Connection {
+    fn as_raw_fd(&self) -> RawFd {
+        self.stream.as_raw_fd()
     }
 }
 
