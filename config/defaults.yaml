@@ -259,6 +259,7 @@ link:
   wait: 30s               # for the BSN and the other nodes to appear
   settle: 1s              # in wall time, how long the hub may lag behind an adaptation
   step: 100ms             # in simulated time, the most that a ROS 2 hub's clock moves at once
+  finest_step: 10ms       # a finding counts unless it goes away with steps this short
   max_rate: 20000         # messages a second, above which a BSN is flooding and cannot be tested
   master: null            # ROS 1; null is ROS_MASTER_URI, or else http://localhost:11311
   service: { name: /getPatientData, type: adapta/srv/PatientData }

@@ -1,6 +1,6 @@
 //! The executables `patient`, `monitor`, `oracle` and `bsn`, and the tester's three in one process.
 
-use std::{env, path, process::ExitCode, thread};
+use std::{env, fs, path, process::ExitCode, thread};
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
@@ -16,7 +16,7 @@ use crate::{
         process::Started,
         ros2::{
             self, Isolation,
-            bedside::{self, OwnBsn},
+            bedside::{self, NeedsStep, OwnBsn},
         },
     },
     records::Model,
@@ -108,6 +108,15 @@ fn test(layers: &Layers, run: &Run) -> Result<Exit> {
     if bedside::plays(session) {
         match bedside::play(session, &model, &mut bsn, &mut recorder) {
             Err(error) if error.is::<OwnBsn>() => {}
+            Err(error) if let Some(&NeedsStep(step)) = error.downcast_ref() => {
+                tracing::info!("{error}, and is tested again with that");
+                drop(bsn);
+                return test_again(
+                    &layers.clone().set(json!({ "link": { "step": step } }))?,
+                    run,
+                    recorder.folder,
+                );
+            }
             ending => return conclude(run, &model, recorder, bsn, &ending?),
         }
     }
@@ -117,6 +126,13 @@ fn test(layers: &Layers, run: &Run) -> Result<Exit> {
         scope.spawn(|| ros2::monitor::run(layers));
         report::write_session(&ros2::oracle::run(layers, recorder, Some(&mut bsn))?)
     })
+}
+
+/// The results take the place of those so far.
+fn test_again(layers: &Layers, run: &Run, folder: Folder) -> Result<Exit> {
+    fs::read_dir(&folder.path)?.try_for_each(|file| fs::remove_file(file?.path()))?;
+    let options = Options { out: Some(folder.path), ..run.options.clone() };
+    test(layers, &Run { options, start: run.start.clone(), program: run.program.clone() })
 }
 
 /// A finding is shrunk at once where the tester can start the hub afresh, and drive its clock.
@@ -134,7 +150,10 @@ fn conclude(
         let about = [("ADAPTA_SCENARIO", name.as_ref()), ("ADAPTA_CONFIG", config.as_os_str())];
         Started::spawn(run.start.as_deref().unwrap_or_default(), about, tempfile::tempfile()?)
     };
-    let can_shrink = run.start.is_some() && recorder.session.link.use_sim_time && ending.is_sound();
+    let can_shrink = run.start.is_some()
+        && recorder.session.link.use_sim_time
+        && ending.is_sound()
+        && !run.options.no_shrink;
     let shrinker: Player = &mut bedside::shrinker(model, recorder.judge.log.evidence.len(), start);
     report::write_session(&recorder.finish_with(ending, can_shrink.then_some((shrinker, model)))?)
 }

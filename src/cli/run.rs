@@ -63,7 +63,7 @@ impl Run {
         for test in session.mape.tests.iter().filter(|_| session.mape.watch.is_some()) {
             one_way::record(test, &one_way::run(test, session, &model)?, &mut recorder.judge);
         }
-        recorder.model = Some(model);
+        recorder.model = (!self.options.no_shrink).then_some(model);
         let bar = progress::bar("Testing", session.duration.nanos());
         let mut ending =
             simulation.play(session.duration, &mut recorder, |recorder, reached| {

@@ -18,6 +18,7 @@ pub struct Link {
     #[serde(skip)]
     pub skew: Time,
     pub step: Time,
+    pub finest_step: Time,
     pub max_rate: u64,
     pub master: Option<String>,
     pub service: Service,

@@ -36,6 +36,7 @@ impl Session {
         let weights = 0.0..=1000.0;
         long_enough("duration", self.duration)?;
         long_enough("link.step", self.link.step)?;
+        long_enough("link.finest_step", self.link.finest_step)?;
         ensure!(self.duration <= MAX_DURATION, "duration: the limit is 50,000 hours");
         within("min_pass_rate", self.min_pass_rate, 0.0..=100.0)?;
         within("bsn.sensor_rate", self.bsn.sensor_rate, RATES)?;

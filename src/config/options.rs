@@ -80,9 +80,16 @@ pub struct Options {
     /// Do not write cases.csv
     #[arg(long)]
     pub no_cases: bool,
+    /// Write each finding's scene as it was, and play nothing again to shrink it
+    #[arg(long)]
+    pub no_shrink: bool,
     /// Drive /clock as fast as the BSN keeps up
     #[arg(long)]
     pub use_sim_time: bool,
+    /// ROS 2: the most that /clock moves at once. 1s is several times as fast, and sees nothing
+    /// between the seconds [default: 100ms]
+    #[arg(long, value_name = "TIME")]
+    pub step: Option<Time>,
     /// ROS 1: the master [default: ROS_MASTER_URI, or else http://localhost:11311]
     #[arg(long, value_name = "URI")]
     pub master: Option<String>,
@@ -235,6 +242,7 @@ impl Options {
                 "use_sim_time": self.use_sim_time.then_some(true),
                 "allow_remote": self.allow_remote.then_some(true),
                 "wait": self.wait,
+                "step": self.step,
                 "master": self.master,
             },
         });

@@ -20,6 +20,10 @@ use rustix::process::{Pid, getpid};
 const LONGEST_NAP: Duration = Duration::from_secs(2);
 /// The longest that `wait` takes.
 const A_WHILE: Duration = Duration::from_millis(100);
+const LONGEST_USUAL: Duration = Duration::from_micros(150);
+/// Threads of Fast DDS that pass no message on.
+const HOUSEKEEPERS: [&[u8]; 3] = [b"dds.ev", b"dds.log", b"dds.shm.wdog"];
+const RECEIVERS: [&[u8]; 3] = [b"dds.udp", b"dds.shm", b"dds.tcp"];
 
 unsafe extern "C" {
     fn clock_getcpuclockid(process: c_int, clock: &mut c_int) -> c_int;
@@ -37,7 +41,11 @@ pub enum Doing {
 }
 
 #[derive(Default)]
-pub struct Processes(Vec<Process>);
+pub struct Processes {
+    all: Vec<Process>,
+    /// How long `wait` sleeps before its first look.
+    usual: Duration,
+}
 
 struct Process {
     id: Pid,
@@ -57,47 +65,71 @@ struct Thread {
     /// Names the kernel function in which it sleeps. The middleware's threads take no naps.
     wchan: Option<File>,
     napping_since: Option<Instant>,
+    receives: bool,
 }
 
 impl Processes {
     /// It leaves out those that it cannot see.
     pub fn new(ids: impl IntoIterator<Item = Pid>) -> Self {
-        Self(ids.into_iter().filter_map(|id| Process::open(id, id != getpid())).collect())
+        Self::of(ids.into_iter().filter_map(|id| Process::open(id, id != getpid())))
     }
 
     /// For ROS 1, whose nodes wait for the clock in naps, so that a nap is no work.
     pub fn polling(id: Pid) -> Self {
-        Self(Process::open(id, false).into_iter().collect())
+        Self::of(Process::open(id, false))
     }
 
-    /// The other threads of this process.
+    fn of(all: impl IntoIterator<Item = Process>) -> Self {
+        Self { all: all.into_iter().collect(), usual: Duration::ZERO }
+    }
+
+    /// The other threads of this process, or only those that receive if the middleware names them.
     pub fn own() -> Self {
-        Self::new([getpid()])
+        let mut own = Self::new([getpid()]);
+        for Process { threads, .. } in &mut own.all {
+            if threads.iter().any(|it| it.receives) {
+                threads.retain(|it| it.receives);
+            }
+        }
+        own
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.all.is_empty()
     }
 
     pub fn cpu_time(&self) -> Duration {
-        self.0.iter().filter_map(Process::cpu_time).sum()
+        self.all.iter().filter_map(Process::cpu_time).sum()
     }
 
     pub fn look(&mut self) -> Doing {
         let before = self.cpu_time();
         let mut all = Doing::Ended;
-        for at in 0..self.0.len() {
-            match self.0[at].look() {
+        for at in 0..self.all.len() {
+            match self.all[at].look() {
                 Doing::Ended => {}
                 Doing::Nothing => all = Doing::Nothing,
                 busy => {
-                    self.0.swap(0, at);
+                    self.all.swap(0, at);
                     return busy;
                 }
             }
         }
         // A thread that ran meanwhile may have woken one that was already looked at.
         if self.cpu_time() == before { all } else { Doing::Work }
+    }
+
+    /// The same as `wait`, for work that was just given. A look takes time from the work, so the
+    /// first comes when about half of such waits are over.
+    pub fn wait_as_usual(&mut self) -> Doing {
+        thread::sleep(self.usual);
+        if self.look() == Doing::Nothing {
+            self.usual = self.usual * 15 / 16;
+            return Doing::Nothing;
+        }
+        self.usual = (self.usual * 17 / 16 + Duration::from_micros(1)).min(LONGEST_USUAL);
+        nap(Instant::now());
+        self.wait()
     }
 
     /// Waits a while for the work to end, and says what they are doing then.
@@ -114,8 +146,8 @@ impl Processes {
 
 pub fn is_alive(id: Pid) -> bool {
     let main = Thread::open(Path::new(&format!("/proc/{id}")), false)
-        .and_then(|mut it| it.look(&mut false));
-    main.is_some_and(|(doing, _)| doing != Doing::Ended)
+        .and_then(|mut it| it.look(&mut false, None));
+    main.is_some_and(|doing| doing != Doing::Ended)
 }
 
 /// Sleeps between two looks, for longer as the wait goes on.
@@ -152,13 +184,15 @@ impl Process {
     }
 
     fn look(&mut self) -> Doing {
-        let (mut all, mut changed) = (Doing::Ended, false);
+        let (mut all, mut changed, mut count) = (Doing::Ended, false, self.count);
         for at in 0..self.threads.len() {
-            let Some((doing, count)) = self.threads[at].look(&mut self.is_told) else {
+            let is_last = at + 1 == self.threads.len();
+            let Some(doing) =
+                self.threads[at].look(&mut self.is_told, is_last.then_some(&mut count))
+            else {
                 changed = true;
                 continue;
             };
-            changed |= count != self.count;
             match doing {
                 Doing::Ended => {}
                 Doing::Nothing => all = Doing::Nothing,
@@ -168,32 +202,43 @@ impl Process {
                 }
             }
         }
+        changed |= count != self.count;
         if changed && self.list_threads().is_some() { Doing::Work } else { all }
     }
 }
 
 impl Thread {
     fn open(task: &Path, may_nap: bool) -> Option<Self> {
-        let may_nap = may_nap && !fs::read(task.join("comm")).ok()?.starts_with(b"dds.");
+        let name = fs::read(task.join("comm")).ok()?;
+        if HOUSEKEEPERS.iter().any(|it| name.starts_with(it)) {
+            return None;
+        }
+        let receives = RECEIVERS.iter().any(|it| name.starts_with(it));
+        let may_nap = may_nap && !name.starts_with(b"dds.");
         let wchan = may_nap.then(|| File::open(task.join("wchan")).ok()).flatten();
-        Some(Self { stat: File::open(task.join("stat")).ok()?, wchan, napping_since: None })
+        Some(Self {
+            stat: File::open(task.join("stat")).ok()?,
+            wchan,
+            napping_since: None,
+            receives,
+        })
     }
 
-    /// With the number of threads in its process.
-    fn look(&mut self, is_told: &mut bool) -> Option<(Doing, usize)> {
+    /// It can also tell the `count` of the threads in its process.
+    fn look(&mut self, is_told: &mut bool, count: Option<&mut usize>) -> Option<Doing> {
         let mut buffer = [0; 512];
         let stat = read(&self.stat, &mut buffer)?;
-        let after_name = str::from_utf8(&stat[memchr::memrchr(b')', stat)? + 1..]).ok()?;
-        let mut fields = after_name.split_ascii_whitespace();
-        let (state, count) = (fields.next()?, fields.nth(16)?.parse().ok()?);
-        let doing = match state {
-            "S" if self.may_nap(is_told) => Doing::Work,
-            "S" => Doing::Nothing,
-            "T" | "t" => Doing::Stopped,
-            "Z" | "X" => Doing::Ended,
+        let fields = stat.get(memchr::memrchr(b')', stat)? + 2..)?;
+        if let Some(count) = count {
+            *count = str::from_utf8(fields).ok()?.split(' ').nth(17)?.parse().ok()?;
+        }
+        Some(match fields.first()? {
+            b'S' if self.may_nap(is_told) => Doing::Work,
+            b'S' => Doing::Nothing,
+            b'T' | b't' => Doing::Stopped,
+            b'Z' | b'X' => Doing::Ended,
             _ => Doing::Work,
-        };
-        Some((doing, count))
+        })
     }
 
     fn may_nap(&mut self, is_told: &mut bool) -> bool {

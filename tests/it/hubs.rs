@@ -80,6 +80,57 @@ fn the_cases_are_the_same_whatever_runs_the_hubs_callbacks() {
     assert!(cases[0].as_ref().is_none_or(|it| it.lines().count() > 50));
 }
 
+/// The spec, a suite that has its delays, and the hub with these habits.
+fn timed(lab: &Lab, spec: &str, habits: &str) -> (String, String) {
+    let suite =
+        if spec == "news2" { "pulse,hold\n75,10\n95,10" } else { "spo2,hold\n98,5\n85,16\n98,9" };
+    lab.desk.write("suite.csv", suite);
+    let (timed, hub) = (source("tests/peers/timed.py"), spec.replace('-', "_"));
+    (
+        format!("python3 {} {hub} {habits} {FOLLOWING}", timed.display()),
+        format!("run --spec {spec} --suite suite.csv {SIMULATED} --no-shrink"),
+    )
+}
+
+#[test]
+fn the_usual_steps_show_a_fault_of_a_few_tenths_of_a_second() {
+    for (spec, habit, words) in [
+        ("limit-alarm", "early", "for 9.5 s gave the alarm true"),
+        ("limit-alarm", "late", "0.3 s after its deadline"),
+        ("limit-alarm", "double-rate", "[false-alarm]"),
+        ("news2", "slow-pace", "no score came for 2.0 s"),
+        ("news2", "blips", "gave the score 15"),
+    ] {
+        let Some(lab) = Lab::new() else { return };
+        let (hub, run) = timed(&lab, spec, habit);
+        lab.starting(&hub, &run).wait().exits(1).says(words);
+    }
+}
+
+#[test]
+fn a_hub_that_counts_fast_ticks_is_judged_with_steps_that_are_short_enough() {
+    let Some(lab) = Lab::new() else { return };
+    for (habits, exit, words) in [("counts", 0, "PASSED"), ("counts,early", 1, "for 9.7 s")] {
+        let (hub, run) = timed(&lab, "limit-alarm", habits);
+        lab.starting(&hub, &run).wait().exits(exit).says("is tested again").says(words);
+    }
+    let (hub, run) = timed(&lab, "news2", "counts");
+    let _hub = lab.running(&hub);
+    lab.adapta(&run).wait().exits(3).says("it needs `--step 10ms`");
+}
+
+#[test]
+fn steps_of_a_second_carry_the_readings_too() {
+    let Some(lab) = Lab::new() else { return };
+    let run = format!("run --spec news2 --suite quick {SIMULATED} --step 1s --no-shrink");
+    let hub = |bug| format!("BUG={bug} {} {FOLLOWING}", example("news2"));
+    lab.starting(&hub(""), &run).wait().exits(0);
+    lab.starting(&hub("pulse-edge"), &format!("{run} --out out")).wait().exits(1).says("pulse 90");
+    let cases = lab.desk.read("out/cases.csv");
+    let times = cases.lines().skip(1).map(|it| it.split(',').next().unwrap().parse::<f64>());
+    assert!(times.map(Result::unwrap).all(|it| it.fract() < 1e-6));
+}
+
 #[test]
 fn a_live_finding_is_shrunk_and_replays_on_the_hub_that_has_it() {
     let Some(lab) = Lab::new() else { return };

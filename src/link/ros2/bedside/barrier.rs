@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// Idleness is put to the test in each of the first waits, and then in one of so many.
-const TESTED: (u64, u64) = (10, 23);
+const TESTED: (u64, u64) = (10, 97);
 /// A hub that works for this long is asked whether it still listens.
 const LONG_WORK: Duration = Duration::from_millis(300);
 /// A node that had the CPU, or did not want it, for this long without answering has stalled.
@@ -148,7 +148,7 @@ impl Barrier {
         let (before, mut stopped) = (self.hub.cpu_time(), Duration::ZERO);
         let long = if self.callees.is_empty() { STALL } else { LONG_WORK };
         loop {
-            match self.hub.wait() {
+            match self.hub.wait_as_usual() {
                 done @ (Doing::Nothing | Doing::Ended) => {
                     self.lost_a_node |= done == Doing::Ended;
                     break;

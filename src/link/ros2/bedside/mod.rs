@@ -3,9 +3,11 @@
 mod again;
 mod barrier;
 mod beds;
+mod excerpt;
 mod player;
 mod sa_bsn;
 mod simulated;
+mod stepper;
 mod wall;
 mod wiring;
 
@@ -20,12 +22,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rustix::process::Signal;
 use serde_json::Value;
 
-pub use self::{again::shrinker, simulated::OwnBsn};
+pub use self::{again::shrinker, excerpt::NeedsStep, simulated::OwnBsn};
 use self::{
     beds::Beds,
     player::{Player, Seen},
     sa_bsn::Sensors,
-    wiring::{Lack, Wiring},
+    wiring::{Heard, Lack, Wiring},
 };
 use super::rcl::Node;
 use crate::{
@@ -53,9 +55,9 @@ pub trait Witness: Observer {
         Ok(())
     }
 
-    /// Whether the session, which ends here, failed a hub that may not follow the clock.
-    fn suspects(&mut self, _end: Time) -> bool {
-        false
+    /// When the session, which ends here, first failed a hub that the clock may have wronged.
+    fn first_finding(&mut self, _end: Time) -> Option<Time> {
+        None
     }
 }
 
@@ -68,9 +70,10 @@ impl Witness for Recorder {
         self.flush_now_and_then()
     }
 
-    fn suspects(&mut self, end: Time) -> bool {
+    fn first_finding(&mut self, end: Time) -> Option<Time> {
         self.judge.close_requirements(end);
-        !self.judge.log.evidence.is_empty()
+        let stall = self.judge.watchdog.stall().map(|it| it.from + it.length);
+        self.judge.log.evidence.values().map(|it| it.first).chain(stall).min()
     }
 }
 
@@ -81,18 +84,15 @@ pub fn plays(session: &Session) -> bool {
         || is_foreign && session.link.use_sim_time && session.attach() == Attach::Sensors
 }
 
-/// Plays a session, and says how it ended. It fails only for a fault in the user's settings.
+/// Plays a session, and says how it ended. It fails only for a fault in the user's settings, or
+/// for one that the caller can cure by playing it another way.
 pub fn play(
     session: &Session,
     model: &Model,
     bsn: &mut Started,
     witness: &mut dyn Witness,
 ) -> Result<Ending> {
-    let player: Box<dyn Player> = if session.spec.is_sa_bsn() {
-        Box::new(Sensors::new(session, model)?)
-    } else {
-        Box::new(Beds::new(session, model)?)
-    };
+    let player = player(session, model)?;
     ensure!(
         session.attach() == Attach::Sensors,
         "attach: a live hub with a spec is tested as its sensors; judge a bag to listen"
@@ -102,6 +102,7 @@ pub fn play(
         wiring: Wiring::new(node, player.inputs(), player.outputs())?,
         waiting: Waiting::new(session),
         session,
+        model,
         player,
         bsn,
         witness,
@@ -120,6 +121,7 @@ pub fn play(
         Err(error) if error.is::<Misfit>() || error.is::<OwnBsn>() && session.spec.is_sa_bsn() => {
             Err(error)
         }
+        Err(error) if error.is::<NeedsStep>() && tester.started_it => Err(error),
         played => {
             let crash = played.err().map(|error| tester.play_past_crash(error)).transpose();
             let doubt = crash.as_ref().ok().cloned().flatten();
@@ -129,6 +131,14 @@ pub fn play(
             })
         }
     }
+}
+
+fn player<'a>(session: &'a Session, model: &Model) -> Result<Box<dyn Player + 'a>> {
+    Ok(if session.spec.is_sa_bsn() {
+        Box::new(Sensors::new(session, model)?)
+    } else {
+        Box::new(Beds::new(session, model)?)
+    })
 }
 
 /// The context of an error in a binding.
@@ -143,6 +153,7 @@ impl std::fmt::Display for Misfit {
 
 struct Tester<'a> {
     session: &'a Session,
+    model: &'a Model,
     wiring: Wiring,
     player: Box<dyn Player + 'a>,
     bsn: &'a mut Started,
@@ -167,6 +178,16 @@ impl Tester<'_> {
             meanwhile(&self.wiring.node)?;
             self.nap()?;
         }
+        self.bind()
+    }
+
+    /// Takes the patients back to the session's start.
+    fn rewind(&mut self) -> Result<()> {
+        self.player = player(self.session, self.model)?;
+        self.bind()
+    }
+
+    fn bind(&mut self) -> Result<()> {
         let inputs: Vec<_> = self.wiring.inputs.iter().filter_map(|it| it.schema()).collect();
         let outputs: Vec<_> = self.wiring.outputs.iter().filter_map(|it| it.schema()).collect();
         self.player.bind(&inputs, &outputs).context(Misfit)
@@ -180,13 +201,15 @@ impl Tester<'_> {
 
     /// Takes what the hub has said before the session, and keeps the latest of each topic.
     fn listen(&mut self, latest: &mut Vec<(usize, Value)>) -> Result<()> {
-        for heard in self.wiring.take()? {
-            let outdated =
-                |earlier: &Value| self.player.outdates(heard.output, &heard.message, earlier);
-            latest.retain(|(output, earlier)| *output != heard.output || !outdated(earlier));
-            latest.push((heard.output, heard.message));
-        }
+        self.wiring.take()?.into_iter().for_each(|heard| self.keep(heard, latest));
         Ok(())
+    }
+
+    fn keep(&self, heard: Heard, latest: &mut Vec<(usize, Value)>) {
+        let outdated =
+            |earlier: &Value| self.player.outdates(heard.output, &heard.message, earlier);
+        latest.retain(|(output, earlier)| *output != heard.output || !outdated(earlier));
+        latest.push((heard.output, heard.message));
     }
 
     /// A publisher that keeps its latest message sends it a moment after it has met the tester.
