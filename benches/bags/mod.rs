@@ -27,9 +27,9 @@ pub fn measure() {
     println!("  50 h take {:.2} times the {short:.0} MB of 5 h", long / short);
 
     let compare = |name: &str, bag: &Path, options: &str| {
-        let bytes = fs::read(bag).unwrap();
         let bare = best(|| {
-            let (started, messages) = (Instant::now(), MessageStream::new(&bytes).unwrap());
+            let (started, bytes) = (Instant::now(), fs::read(bag).unwrap());
+            let messages = MessageStream::new(&bytes).unwrap();
             black_box(messages.map(|it| it.unwrap().data.len()).sum::<usize>());
             started.elapsed().as_secs_f64()
         });

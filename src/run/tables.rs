@@ -17,6 +17,9 @@ pub struct Table {
     name: &'static str,
     writer: csv::Writer<File>,
     row: csv::ByteRecord,
+    /// The latest of each column, as bits and as digits, since most rows repeat it.
+    numbers: Vec<(Option<u64>, String)>,
+    speller: zmij::Buffer,
     /// The first error. Later rows are dropped, and `flush` reports it.
     result: csv::Result<()>,
 }
@@ -66,7 +69,8 @@ impl Table {
     ) -> Result<Self> {
         let writer =
             csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(folder.create(name)?);
-        let mut table = Self { name, writer, row: csv::ByteRecord::new(), result: Ok(()) };
+        let (row, numbers, speller) = Default::default();
+        let mut table = Self { name, writer, row, numbers, speller, result: Ok(()) };
         table.add(header);
         Ok(table)
     }
@@ -136,8 +140,14 @@ impl Table {
     }
 
     fn number(&mut self, number: f64) {
-        let mut digits = zmij::Buffer::new();
-        self.row.push_field(if number.is_nan() { b"" } else { digits.format(number).as_bytes() });
+        let column = self.row.len();
+        self.numbers.resize_with(self.numbers.len().max(column + 1), Default::default);
+        let (bits, digits) = &mut self.numbers[column];
+        if bits.replace(number.to_bits()) != Some(number.to_bits()) {
+            digits.clear();
+            digits.push_str(if number.is_nan() { "" } else { self.speller.format(number) });
+        }
+        self.row.push_field(digits.as_bytes());
     }
 
     fn text(&mut self, text: &str) {

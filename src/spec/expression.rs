@@ -104,13 +104,14 @@ impl Expression {
         self.value(values) == 1.0
     }
 
-    #[inline]
+    /// Most terms are leaves, so those cost no call.
+    #[inline(always)]
     pub fn value(&self, values: &[f64]) -> f64 {
         match self {
             Self::Constant(constant) => *constant,
             Self::Variable(variable) => values[*variable],
             Self::Band(vital, chart) => chart.label(values[*vital]),
-            Self::Curve(input, xs, ys) => curve(input.value(values), xs, ys),
+            Self::Curve(input, xs, ys) => curve(input, xs, ys, values),
             Self::Apply(operator, operands) => operator.apply(operands, values),
         }
     }
@@ -160,6 +161,7 @@ impl Operator {
         matches!(self, Self::Less | Self::AtMost | Self::Equal | Self::Unequal)
     }
 
+    #[inline(never)]
     fn apply(self, operands: &[Expression], values: &[f64]) -> f64 {
         let at = |position: usize| operands[position].value(values);
         let each = || operands.iter().map(|it| it.value(values));
@@ -228,7 +230,9 @@ pub fn positions(mut variables: Variables) -> impl Iterator<Item = usize> + Clon
     })
 }
 
-fn curve(x: f64, xs: &[f64], ys: &[f64]) -> f64 {
+#[inline(never)]
+fn curve(input: &Expression, xs: &[f64], ys: &[f64], values: &[f64]) -> f64 {
+    let x = input.value(values);
     match zone(xs, x) {
         _ if x.is_nan() => x,
         0 => ys[0],

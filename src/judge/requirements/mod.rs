@@ -3,6 +3,7 @@
 mod alarms;
 mod bed;
 mod blame;
+mod memo;
 mod scene;
 mod sending;
 mod value;

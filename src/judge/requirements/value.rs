@@ -6,6 +6,7 @@ use super::{
     Answered, Exercise, Outbox,
     bed::{Facts, Standing},
     blame::{self, Breach},
+    memo::Memo,
 };
 use crate::{
     core::Time,
@@ -22,6 +23,7 @@ pub struct ValueWatch {
     pub view: usize,
     within: Time,
     variables: Variables,
+    memo: Memo,
     /// Whether the answer moves smoothly with a vital that has an accuracy, so that all between two
     /// right answers is right too.
     is_smooth: bool,
@@ -62,6 +64,7 @@ impl ValueWatch {
             view,
             within,
             variables,
+            memo: Memo::new(spec, variables),
             is_smooth,
             allowed: Vec::new(),
             reach: Reach::Stopped,
@@ -87,7 +90,7 @@ impl ValueWatch {
         let (requirement, mut is_free) = (&spec.requirements[self.requirement], false);
         self.allowed.clear();
         self.reach = view.choose(self.variables, |values| {
-            match requirement.demands(values) {
+            match self.memo.demands(requirement, values) {
                 Some(ends) if self.allowed.last() != Some(&ends) => self.allowed.push(ends),
                 Some(_) => {}
                 None => is_free = true,
