@@ -6,15 +6,26 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::{exit::CouldNotTest, text};
 
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const DEFAULT_PARENT: &str = "results";
 
 /// An output folder that belongs to this run alone.
 pub struct Folder {
     pub path: PathBuf,
+}
+
+/// A summary, with what it takes to make it again.
+#[derive(Serialize)]
+struct Signed<S> {
+    #[serde(flatten)]
+    summary: S,
+    version: &'static str,
+    command: String,
 }
 
 impl Folder {
@@ -58,7 +69,8 @@ impl Folder {
 
     /// Write this last: a folder with a summary is complete.
     pub fn write_summary(&self, summary: &impl Serialize) -> Result<()> {
-        self.write(Self::SUMMARY, &(serde_json::to_string_pretty(summary)? + "\n"))
+        let signed = Signed { summary, version: VERSION, command: command_line() };
+        self.write(Self::SUMMARY, &(serde_json::to_string_pretty(&signed)? + "\n"))
     }
 
     /// Names the file in an error, such as that of a full disk.
@@ -87,6 +99,21 @@ impl<'a> OutFile<'a> {
     pub fn write(self, contents: &str) -> Result<()> {
         write_whole(self.0, contents).with_context(|| format!("cannot write {}", self.0.display()))
     }
+}
+
+/// That of this process, as a shell would need it.
+pub fn command_line() -> String {
+    let mut arguments = std::env::args_os().map(|it| it.to_string_lossy().into_owned());
+    let program = arguments.next().unwrap_or_default();
+    let program = program.rsplit('/').next().unwrap_or_default().to_owned();
+    let quoted = |argument: String| {
+        let is_plain = |it: char| it.is_alphanumeric() || "-_./:,=+@%".contains(it);
+        match !argument.is_empty() && argument.chars().all(is_plain) {
+            true => argument,
+            false => format!("'{}'", argument.replace('\'', r"'\''")),
+        }
+    };
+    [program].into_iter().chain(arguments.map(quoted)).join(" ")
 }
 
 /// Replaces a file in one step, so that a crash never leaves half of it.

@@ -22,7 +22,7 @@ pub mod writer;
 pub use assembly::{adapter, bsn, judge, model, patient};
 pub use embedded::{Embedded, Stage};
 pub use ending::Ending;
-pub use folder::{Folder, OutFile};
+pub use folder::{Folder, OutFile, VERSION, command_line};
 pub use play::{Simulation, judged};
 pub use program::Program;
 pub use recorder::{Notes, Outputs, Recorder, Results};

@@ -46,11 +46,13 @@ fn a_passed_report_says_what_was_tested_and_how_to_repeat_it() {
     assert_eq!(cells[3], format!("{:.2} s", first["margin_seconds"].as_f64().unwrap()));
     assert!(browser.text("#rule").contains("deadline (2s)"));
     assert_eq!(row(&browser, "#edges", "pulse")[4..], ["5 of 5", ""]);
-    let provenance = browser.text("#provenance");
-    for fact in
-        [env!("CARGO_PKG_VERSION"), "adapta run --spec news2 --suite quick --seed 7 --out out"]
-    {
+    let (provenance, summary) = (browser.text("#provenance"), desk.json("out/summary.json"));
+    for (key, fact) in [
+        ("version", env!("CARGO_PKG_VERSION")),
+        ("command", "adapta run --spec news2 --suite quick --seed 7 --out out"),
+    ] {
         assert!(provenance.contains(fact), "{provenance}");
+        assert_eq!(summary[key], fact);
     }
     let page = browser.text("main");
     assert!(

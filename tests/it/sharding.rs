@@ -15,6 +15,7 @@ const STUDY: &str = "experiment --runs 1 --duration 2m";
 fn results(desk: &Desk, folder: &str) -> (Value, String) {
     let mut summary = desk.json(&format!("{folder}/summary.json"));
     summary["wall_seconds"].take();
+    summary["command"].take();
     (summary, desk.read(&format!("{folder}/sessions.csv")))
 }
 

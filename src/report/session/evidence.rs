@@ -1,14 +1,12 @@
 //! What lets a reviewer judge a verdict: the rule, what was tested and what was not, and with what.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
 
 use crate::{
     config::{Attach, Session, Target},
     core::Time,
     report::Grid,
-    run::{Approach, Results, Status, Summary},
+    run::{Approach, Results, Status, Summary, VERSION, command_line},
     spec::{Sensor, Spec, spell},
     text::{self, count, counted},
 };
@@ -141,29 +139,12 @@ pub fn provenance(session: &Session) -> Vec<Fact> {
         .ok()
         .filter(|_| matches!(session.target, Target::Ros2 | Target::Bsn2));
     let ros = distribution.map(|it| format!(", ROS 2 {it}")).unwrap_or_default();
-    let mut arguments = std::env::args_os().map(|it| it.to_string_lossy().into_owned());
-    let program = arguments.next().unwrap_or_default();
-    let program = program.rsplit('/').next().unwrap_or_default().to_owned();
-    let command =
-        [program].into_iter().chain(arguments.map(|it| quoted(&it).into_owned())).join(" ");
     let mut facts = vec![
-        (
-            "Versions",
-            format!("adapta {}, spec format {}{ros}", env!("CARGO_PKG_VERSION"), Spec::FORMAT),
-        ),
+        ("Versions", format!("adapta {VERSION}, spec format {}{ros}", Spec::FORMAT)),
         ("Spec", session.spec.name.clone()),
-        ("Command", command),
+        ("Command", command_line()),
     ];
     facts
         .extend((session.attach() != Attach::Listen).then(|| ("Seed", session.seed.0.to_string())));
     facts
-}
-
-/// As a shell needs it.
-fn quoted(argument: &str) -> Cow<'_, str> {
-    let is_plain = |it: char| it.is_alphanumeric() || "-_./:,=+@%".contains(it);
-    match !argument.is_empty() && argument.chars().all(is_plain) {
-        true => argument.into(),
-        false => format!("'{}'", argument.replace('\'', r"'\''")).into(),
-    }
 }
