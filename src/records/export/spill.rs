@@ -2,9 +2,14 @@
 //!
 //! Entries are dealt into parts by their owner, and wait in a temporary file. Each part is then
 //! sorted alone: at once if it fits in memory, or else in runs that are merged.
+//!
+//! A large file is read back from the disk and not from the system's cache. So each part has long
+//! stretches of it to itself, and takes a few large reads where its chunks would take thousands.
 
 use std::{
     fs::File,
+    num::NonZeroU64,
+    ops::Range,
     os::unix::fs::FileExt,
     sync::{Arc, Mutex},
 };
@@ -12,6 +17,7 @@ use std::{
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 use itertools::Itertools;
+use rustix::fs::{Advice, fadvise};
 
 use super::entry::{Entry, Packed};
 use crate::records::{lock, no_room, temporary_file};
@@ -22,6 +28,8 @@ const CHUNK: usize = 512;
 const MOST_HELD: usize = if cfg!(test) { 1 << 10 } else { 1 << 19 };
 const MOST_SORTED: usize = if cfg!(test) { 1 << 11 } else { 1 << 19 };
 const POSITION_BITS: u32 = 20;
+/// In bytes.
+const STRETCH: u64 = (if cfg!(test) { 2 } else { 32 } * CHUNK * size_of::<Packed>()) as u64;
 
 pub struct Spill {
     /// By thread and part, what is not yet a whole chunk.
@@ -40,6 +48,8 @@ struct Store {
     held: usize,
     file: Option<Arc<File>>,
     length: u64,
+    /// For each part, what is left of its latest stretch.
+    free: HashMap<usize, Range<u64>>,
 }
 
 /// One thread's way into a spill.
@@ -55,7 +65,7 @@ impl Hopper<'_> {
         let waiting = &mut self.parts[part];
         waiting.push(entry.pack());
         if waiting.len() == CHUNK {
-            let chunk = self.spill.keep(waiting)?;
+            let chunk = self.spill.keep(part, waiting)?;
             waiting.clear();
             lock(&self.spill.parts[part]).push(chunk);
         }
@@ -84,15 +94,16 @@ impl Spill {
     }
 
     #[cold]
-    fn keep(&self, entries: &[Packed]) -> Result<Chunk> {
+    fn keep(&self, part: usize, entries: &[Packed]) -> Result<Chunk> {
         let mut store = lock(&self.store);
         if store.held < MOST_HELD {
             store.held += entries.len();
             return Ok(Chunk::Held(entries.into()));
         }
         let file = store.file.clone().map_or_else(|| temporary_file().map(Arc::new), Ok)?;
-        let (bytes, offset) = (entries.as_flattened(), store.length);
-        (store.file, store.length) = (Some(file.clone()), offset + bytes.len() as u64);
+        store.file = Some(file.clone());
+        let bytes = entries.as_flattened();
+        let offset = store.place(part, bytes.len() as u64);
         drop(store);
         file.write_all_at(bytes, offset).with_context(no_room)?;
         Ok(Chunk::Written { file, offset, entries: entries.len() })
@@ -109,11 +120,12 @@ impl Spill {
         let mut chunks = std::mem::take(&mut *lock(&self.parts[part]));
         let waiting = self.hoppers.iter().map(|it| std::mem::take(&mut lock(it)[part]));
         chunks.extend(waiting.map(Chunk::Held));
+        Chunk::read_ahead(&chunks);
         let mut runs = Vec::new();
         sorter.entries.clear();
         for chunk in chunks {
             if sorter.entries.len() + CHUNK > MOST_SORTED {
-                runs.push(self.keep_run(sorter)?);
+                runs.push(self.keep_run(part, sorter)?);
             }
             for mut entry in chunk.read(&mut sorter.read)?.iter().map(Entry::unpack) {
                 if prepare(&mut entry) {
@@ -124,7 +136,7 @@ impl Spill {
         if runs.is_empty() {
             return sorter.sorted().try_for_each(take);
         }
-        runs.push(self.keep_run(sorter)?);
+        runs.push(self.keep_run(part, sorter)?);
         let runs = runs.into_iter().map(|run| {
             let load = |chunk: Chunk| -> Result<_> {
                 Ok(chunk.read(&mut Vec::new())?.iter().map(Entry::unpack).collect_vec())
@@ -138,16 +150,41 @@ impl Spill {
         runs.kmerge_by(is_earlier).try_for_each(|entry| take(&entry?))
     }
 
-    fn keep_run(&self, sorter: &mut Sorter) -> Result<Vec<Chunk>> {
+    fn keep_run(&self, part: usize, sorter: &mut Sorter) -> Result<Vec<Chunk>> {
         let chunks = sorter.sorted().map(Entry::pack).chunks(CHUNK);
-        let run = chunks.into_iter().map(|it| self.keep(&it.collect_vec())).collect();
+        let run = chunks.into_iter().map(|it| self.keep(part, &it.collect_vec())).collect();
         drop(chunks);
         sorter.entries.clear();
         run
     }
 }
 
+impl Store {
+    /// Where in the file a part's next chunk goes.
+    fn place(&mut self, part: usize, bytes: u64) -> u64 {
+        let free = self.free.entry(part).or_default();
+        if free.end - free.start < bytes {
+            *free = self.length..self.length + STRETCH;
+            self.length = free.end;
+        }
+        free.start += bytes;
+        free.start - bytes
+    }
+}
+
 impl Chunk {
+    /// Asks the system for the first of them, as many as are sorted at once.
+    fn read_ahead(chunks: &[Self]) {
+        let stretches = chunks.iter().take(MOST_SORTED / CHUNK).filter_map(|chunk| match chunk {
+            Self::Held(_) => None,
+            Self::Written { file, offset, .. } => Some((file, offset - offset % STRETCH)),
+        });
+        for (file, start) in stretches.dedup_by(|a, b| a.1 == b.1) {
+            // It is only advice, and reading works without it.
+            _ = fadvise(file, start, NonZeroU64::new(STRETCH), Advice::WillNeed);
+        }
+    }
+
     fn read<'a>(&'a self, room: &'a mut Vec<Packed>) -> Result<&'a [Packed]> {
         match self {
             Self::Held(entries) => Ok(entries),
