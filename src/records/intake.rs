@@ -3,7 +3,10 @@
 use anyhow::{Result, bail, ensure};
 
 use super::{LeftOut, Omissions, Rules, Sample, Stay, units::Doubt};
-use crate::spec::sa_bsn::Range;
+use crate::{spec::sa_bsn::Range, text};
+
+/// How many an error lists.
+const MOST_COLUMNS: usize = 50;
 
 /// Where stays go. Each thread fills its own, and they are merged at the end.
 pub trait Sink: Send {
@@ -99,7 +102,17 @@ impl<'a, S: Sink> Intake<'a, S> {
                 "{}; `export.time` names its column",
                 timeless.unwrap_or_default()
             );
-            bail!("found no value of any vital; for a table, `export.sources` says where they are");
+            let Some((file, columns)) = &omissions.columns else {
+                bail!("found no value of any vital")
+            };
+            bail!(
+                "found no value of any vital. {file} has the columns {}. In a --mapping, \
+                 `export.sources` names the column of each vital, or what a long table calls it \
+                 in the column `{}`, beside its value in `{}`",
+                text::list(columns.iter().take(MOST_COLUMNS).map(|it| text::brief(it))),
+                mapping.name.join("` or `"),
+                mapping.value.join("` or `")
+            );
         }
         Ok((self.sink, self.omissions))
     }

@@ -73,6 +73,8 @@ pub struct Omissions {
     lists: BTreeMap<LeftOut, Listing>,
     /// By the key of each column that a profile asks about, some of the values that tables had.
     pub traits: BTreeMap<String, BTreeSet<String>>,
+    /// The name and the header of the first table, for an error to show.
+    pub columns: Option<(String, Vec<String>)>,
     /// How many files were tables.
     pub tables: u64,
     /// How many of those were taken for one stay since they lack the column of the stays.

@@ -103,7 +103,7 @@ fn what_is_ambiguous_or_in_the_wrong_unit_is_refused_by_its_cause() {
         ("stay,time,HR\na,1,<40\n", "", "line 2: HR: `<40` is not a number"),
         ("stay,time,HR,hr\na,1,60,70\n", "", "two columns are called"),
         ("stay,when,HR\na,1,60\n", "", "has no `time`"),
-        ("stay,time,pulse\na,1,60\n", "", "found no value of any vital"),
+        ("stay,time,pulse\na,1,60\n", "", "t.csv has the columns stay, time, pulse"),
         (WIDE, "export: {sources: {pulse: [{from: x}]}}", "`pulse` is not one of"),
     ] {
         let error = wide(table, mapping).unwrap_err();

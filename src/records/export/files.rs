@@ -27,6 +27,8 @@ pub struct Files<'a> {
     shared: HashMap<u64, usize>,
     has_patients: bool,
     useless: u64,
+    /// The name and the header of the table whose name comes first.
+    first: Option<(String, Vec<String>)>,
 }
 
 #[derive(Default)]
@@ -75,6 +77,12 @@ impl<'a> Files<'a> {
         self.files.len() as u32 - 1
     }
 
+    pub fn note_header(&mut self, name: &str, header: &[String]) {
+        if self.first.as_ref().is_none_or(|(first, _)| name < first.as_str()) {
+            self.first = Some((name.into(), header.into()));
+        }
+    }
+
     pub fn note_useless(&mut self) {
         self.useless += 1;
     }
@@ -112,6 +120,7 @@ impl<'a> Files<'a> {
                 values.iter().for_each(|it| Omissions::remember(known, it.clone()));
             }
         }
+        omissions.columns = self.first;
         omissions.tables = self.useless + self.files.len() as u64;
         let (mut positions, mut files) = (vec![0; self.files.len()], Vec::new());
         let (mut stems, mut copies) = (HashMap::<_, u64>::default(), HashSet::default());

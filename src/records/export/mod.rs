@@ -84,6 +84,7 @@ impl<'a> Export<'a> {
         let sheet = Sheet::open(input, |names| Layout::is_header(names, &feeds, mapping))?;
         let Some(mut sheet) = sheet else { return Ok(false) };
         let layout = Layout::new(&sheet.header, &feeds, self.traits, mapping)?;
+        lock(&self.files).note_header(name, &sheet.header);
         if layout.has_nothing() {
             lock(&self.files).note_useless();
             return Ok(true);
