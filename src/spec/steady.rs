@@ -11,13 +11,18 @@ const MAX_COMBINATIONS: usize = 100_000;
 impl Spec {
     /// Every variable, once the vitals have had these values for a long time.
     pub fn steady(&self, vitals: &[f64]) -> Vec<f64> {
+        self.just_after(vitals, vitals)
+    }
+
+    /// The same while `ago` still gives the values that the vitals had before.
+    pub fn just_after(&self, before: &[f64], vitals: &[f64]) -> Vec<f64> {
         let mut values = vitals.to_vec();
         values.extend(self.parameters.values());
         for memory in &self.memories {
             values.push(match memory {
                 Memory::Expected(_) => f64::NAN,
                 Memory::Silent { vital, .. } => values[*vital].is_nan().into(),
-                Memory::Ago { vital, .. } => values[*vital],
+                Memory::Ago { vital, .. } => before[*vital],
                 Memory::Held { condition, .. } => condition.holds(&values).into(),
                 Memory::Latch { set, .. } => set.holds(&values).into(),
             });

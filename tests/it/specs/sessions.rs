@@ -292,3 +292,25 @@ fn a_program_may_be_the_oracle() {
     run("floor(pulse / 50)", "sed -u 3q | python3 oracle.py").exits(3).says("the program");
     desk.adapta("run --spec mine.yaml").exits(2).says("--program");
 }
+
+#[test]
+fn the_quick_suite_tries_a_rate_of_change_on_both_sides_of_each_limit() {
+    let desk = Desk::new();
+    let spec = "{vitals: {glucose: {range: [40, 400], every: 30s}, pulse: {range: [20, 250]}},
+        outputs: {alarm: {}}, define: {slope: '(glucose - ago(glucose, 5m)) / 5', due: DUE},
+        requirements: {R: {output: alarm, is: due}}}";
+    let rules = [
+        ["slope < -2", "slope <= -2"],
+        ["slope < -2", "slope < -2.2"],
+        ["glucose + 20 * slope < 55", "glucose + 19 * slope < 55"],
+        ["slope > 2 && pulse > 130", "slope > 2.2 && pulse > 130"],
+        ["held(slope > 2, 12m)", "held(slope > 2.2, 12m)"],
+    ];
+    for (run, [right, wrong]) in rules.into_iter().enumerate() {
+        desk.write("spec.yaml", spec.replace("DUE", &format!("'{right}'")));
+        desk.write("hub.yaml", format!("bsn: {{spec: {{define: {{due: '{wrong}'}}}}}}"));
+        let quick = "run --spec spec.yaml --suite quick --no-cases";
+        desk.adapta(&format!("{quick} --out right-{run}")).exits(0);
+        desk.adapta(&format!("{quick} --config hub.yaml --out wrong-{run}")).exits(1);
+    }
+}

@@ -1,6 +1,8 @@
 //! The short suite of a spec: every edge from both sides, every time just missed and just met,
 //! every answer, and every sensor silent.
 
+mod changes;
+
 use std::collections::HashSet;
 
 use itertools::Itertools;
@@ -67,6 +69,7 @@ impl<'a> Tour<'a> {
             Self::endurance,
             Self::times,
             Self::margins,
+            Self::changes,
             Self::answers,
         ] {
             part(&mut tour);
@@ -235,19 +238,9 @@ impl<'a> Tour<'a> {
 
     /// Rows one step apart, on either side of each comparison that is no edge of one vital.
     fn margins(&mut self) {
-        let mut comparisons = Vec::new();
-        self.spec.expressions().for_each(|expression| {
-            expression.visit(&mut |it| {
-                let is_smooth =
-                    || self.spec.vitals_of(it.variables()).any(|it| !self.spec.vitals[it].stepwise);
-                if matches!(it, Expression::Apply(operator, _) if operator.compares())
-                    && is_smooth()
-                    && !comparisons.contains(&it)
-                {
-                    comparisons.push(it);
-                }
-            })
-        });
+        let spec = self.spec;
+        let comparisons = self
+            .comparisons(|it| spec.vitals_of(it.variables()).any(|it| !spec.vitals[it].stepwise));
         for comparison in comparisons.into_iter().take(MAX_ANSWERS) {
             let holds = |values: &Values| comparison.holds(&self.spec.steady(values));
             let at_rest = holds(&self.normal);
@@ -269,6 +262,21 @@ impl<'a> Tour<'a> {
             }
             [near, far].iter().for_each(|values| self.hold(self.long, values));
         }
+    }
+
+    fn comparisons(&self, is_wanted: impl Fn(&Expression) -> bool) -> Vec<&'a Expression> {
+        let mut comparisons = Vec::new();
+        self.spec.expressions().for_each(|expression| {
+            expression.visit(&mut |it| {
+                if matches!(it, Expression::Apply(operator, _) if operator.compares())
+                    && is_wanted(it)
+                    && !comparisons.contains(&it)
+                {
+                    comparisons.push(it);
+                }
+            })
+        });
+        comparisons
     }
 
     /// Each combination of answers that no row has demanded yet.
@@ -303,16 +311,19 @@ impl<'a> Tour<'a> {
 
     /// The same, without the numbers that take every value.
     fn steps(&self, values: &Values) -> Vec<u64> {
+        self.steps_of(&self.spec.steady(values))
+    }
+
+    fn steps_of(&self, variables: &[f64]) -> Vec<u64> {
         let has_steps = |it: &Expression| {
             it.results().is_some()
                 || it.is_condition()
                 || self.spec.vitals_of(it.variables()).all(|it| self.spec.vitals[it].stepwise)
         };
-        let steady = self.spec.steady(values);
         self.spec
             .expressions()
             .filter(|it| has_steps(it))
-            .map(|it| it.value(&steady).to_bits())
+            .map(|it| it.value(variables).to_bits())
             .collect()
     }
 

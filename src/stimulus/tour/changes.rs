@@ -1,0 +1,95 @@
+//! The rows for a spec that compares a vital with its own past, as a rate of change does.
+
+use itertools::Itertools;
+
+use super::{MAX_ANSWERS, Tour, Values, with};
+use crate::{
+    core::Time,
+    spec::{Expression, Memory},
+};
+
+/// A vital that moves from the value that it has long had.
+#[derive(Clone, Copy)]
+struct Change<'a> {
+    before: &'a Values,
+    vital: usize,
+    to: f64,
+}
+
+impl Tour<'_> {
+    /// Changes one step apart, on either side of each comparison with a past value.
+    pub(super) fn changes(&mut self) {
+        let (spec, candidates) = (self.spec, self.candidates.clone());
+        for (variable, memory) in spec.remembered() {
+            let &Memory::Ago { vital, time } = memory else { continue };
+            let is_held = spec.remembered().any(|(at, it)| {
+                matches!(it, Memory::Held { .. }) && spec.closure(1 << at) >> variable & 1 == 1
+            });
+            // A factor that is a little off shows only in a large change, for which the ends have room.
+            let range = spec.vitals[vital].range;
+            let plain = [self.normal[vital], range.min, range.max];
+            let plain = plain.map(|it| with(&self.normal, vital, it));
+            let comparisons = self.comparisons(|it| it.variables() >> variable & 1 == 1);
+            for comparison in comparisons.into_iter().take(MAX_ANSWERS) {
+                let mut pairs =
+                    plain.iter().flat_map(|it| self.crossings(comparison, it, vital)).collect_vec();
+                if !pairs.iter().any(|it| self.decides(it)) {
+                    let mut all =
+                        candidates.iter().flat_map(|it| self.crossings(comparison, it, vital));
+                    pairs.extend(all.find(|it| self.decides(it)));
+                }
+                for change in pairs.into_iter().flatten() {
+                    self.change(change, is_held.then_some(time));
+                }
+            }
+        }
+    }
+
+    /// Downwards and upwards, the last change that leaves a comparison as it is, and the next.
+    fn crossings<'a>(
+        &self,
+        comparison: &Expression,
+        before: &'a Values,
+        vital: usize,
+    ) -> Vec<[Change<'a>; 2]> {
+        let (sensor, to) = (&self.spec.vitals[vital], |to| Change { before, vital, to });
+        let holds = |value| comparison.holds(&self.state(to(value)));
+        let at_rest = holds(before[vital]);
+        let ends = [sensor.range.min, sensor.range.max].into_iter();
+        let crossings = ends.filter(|&end| holds(end) != at_rest).map(|mut far| {
+            let mut near = before[vital];
+            loop {
+                let middle = sensor.measure(near.midpoint(far));
+                if middle == near || middle == far {
+                    return [near, far].map(to);
+                }
+                if holds(middle) == at_rest { near = middle } else { far = middle }
+            }
+        });
+        crossings.collect()
+    }
+
+    fn state(&self, Change { before, vital, to }: Change) -> Vec<f64> {
+        self.spec.just_after(before, &with(before, vital, to))
+    }
+
+    /// Whether the two get different answers.
+    fn decides(&self, pair: &[Change; 2]) -> bool {
+        let [one, other] = pair.map(|it| self.steps_of(&self.state(it)));
+        one != other
+    }
+
+    /// A rate that has to last is kept up by the same change in each `period`.
+    fn change(&mut self, Change { before, vital, to }: Change, period: Option<Time>) {
+        self.hold(self.long, before);
+        let (hold, times) = match period {
+            Some(period) => (period, self.long.nanos().div_ceil(period.nanos())),
+            None => (self.brief, 1),
+        };
+        let (sensor, by) = (&self.spec.vitals[vital], to - before[vital]);
+        let ramp = (1..=times).map(|time| sensor.measure(before[vital] + by * time as f64));
+        for value in ramp.dedup() {
+            self.hold(hold, &with(before, vital, value));
+        }
+    }
+}
