@@ -8,6 +8,10 @@ use crate::{
     spec::{Expression, Memory},
 };
 
+/// How many stairs a ramp has in the time of an `ago`, if the sensor sends that often, and in all.
+const STAIRS: u64 = 20;
+const MAX_STAIRS: u64 = 1000;
+
 /// A vital that moves from the value that it has long had.
 #[derive(Clone, Copy)]
 struct Change<'a> {
@@ -38,8 +42,8 @@ impl Tour<'_> {
                         candidates.iter().flat_map(|it| self.crossings(comparison, it, vital));
                     pairs.extend(all.find(|it| self.decides(it)));
                 }
-                for change in pairs.into_iter().flatten() {
-                    self.change(change, is_held.then_some(time));
+                for pair in pairs {
+                    if is_held { self.ramps(pair, time) } else { self.jumps(pair) }
                 }
             }
         }
@@ -79,17 +83,28 @@ impl Tour<'_> {
         one != other
     }
 
-    /// A rate that has to last is kept up by the same change in each `period`.
-    fn change(&mut self, Change { before, vital, to }: Change, period: Option<Time>) {
-        self.hold(self.long, before);
-        let (hold, times) = match period {
-            Some(period) => (period, self.long.nanos().div_ceil(period.nanos())),
-            None => (self.brief, 1),
-        };
-        let (sensor, by) = (&self.spec.vitals[vital], to - before[vital]);
-        let ramp = (1..=times).map(|time| sensor.measure(before[vital] + by * time as f64));
-        for value in ramp.dedup() {
-            self.hold(hold, &with(before, vital, value));
+    fn jumps(&mut self, pair: [Change; 2]) {
+        for Change { before, vital, to } in pair {
+            self.hold(self.long, before);
+            self.hold(self.brief, &with(before, vital, to));
+        }
+    }
+
+    /// A rate that has to last is kept up by stairs. A hub may count one stair more or fewer in
+    /// `time`, so each ramp keeps that far from the limit.
+    fn ramps(&mut self, pair: [Change; 2], time: Time) {
+        let (sensor, deadline) = (&self.spec.vitals[pair[0].vital], self.spec.deadline());
+        let stair = sensor.every.nanos() * (time / STAIRS).nanos().div_ceil(sensor.every.nanos());
+        let most = (time + deadline).nanos() / stair + 1;
+        let fewest = (time - deadline).nanos().div_ceil(stair).max(2) - 1;
+        for (Change { before, vital, to }, stairs) in pair.into_iter().zip([most, fewest]) {
+            self.hold(self.long, before);
+            let rise = (to - before[vital]) / stairs as f64;
+            let values = (1..=self.long.nanos().div_ceil(stair).min(MAX_STAIRS))
+                .map(|climbed| sensor.measure(before[vital] + rise * climbed as f64));
+            for (count, value) in values.dedup_with_count() {
+                self.hold(Time::from_nanos(stair * count as u64), &with(before, vital, value));
+            }
         }
     }
 }

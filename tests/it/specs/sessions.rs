@@ -296,7 +296,8 @@ fn a_program_may_be_the_oracle() {
 #[test]
 fn the_quick_suite_tries_a_rate_of_change_on_both_sides_of_each_limit() {
     let desk = Desk::new();
-    let spec = "{vitals: {glucose: {range: [40, 400], every: 30s}, pulse: {range: [20, 250]}},
+    let spec =
+        "{vitals: {glucose: {range: [40, 400], every: 30s}, pulse: {range: [20, 250], every: 30s}},
         outputs: {alarm: {}}, define: {slope: '(glucose - ago(glucose, 5m)) / 5', due: DUE},
         requirements: {R: {output: alarm, is: due}}}";
     let rules = [
@@ -304,7 +305,8 @@ fn the_quick_suite_tries_a_rate_of_change_on_both_sides_of_each_limit() {
         ["slope < -2", "slope < -2.2"],
         ["glucose + 20 * slope < 55", "glucose + 19 * slope < 55"],
         ["slope > 2 && pulse > 130", "slope > 2.2 && pulse > 130"],
-        ["held(slope > 2, 12m)", "held(slope > 2.2, 12m)"],
+        ["held(slope > 2, 6m)", "held(slope > 2.6, 6m)"],
+        ["held(slope < -2, 6m)", "held(slope < -1.6, 6m)"],
     ];
     for (run, [right, wrong]) in rules.into_iter().enumerate() {
         desk.write("spec.yaml", spec.replace("DUE", &format!("'{right}'")));
