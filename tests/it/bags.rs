@@ -176,6 +176,11 @@ fn a_bag_that_is_not_all_there_is_refused_or_judged_up_to_its_cut() {
     bag[1000] ^= 1;
     desk.write("damaged", bag);
     check(&desk, "damaged --scenario s1").exits(2).says("damaged: it is damaged");
+    let mut own = fs::read(source("tests/data/format-1/session/recording.mcap")).unwrap();
+    let key = own.windows(6).position(|it| it == b"ranges").unwrap();
+    own[key] = b'x';
+    desk.write("own", own);
+    check(&desk, "own").exits(2).says("own: the settings in it");
 }
 
 #[test]

@@ -43,6 +43,10 @@ struct Source<'a> {
 impl Check<'_> {
     pub fn run(&self, outputs: Outputs) -> Result<Results> {
         let beginnings: Vec<_> = self.paths.iter().map(|it| super::beginning(it)).try_collect()?;
+        for (path, beginning) in self.paths.iter().zip(&beginnings) {
+            let settings = beginning.as_ref().map(Beginning::session).transpose();
+            settings.with_context(|| format!("{}: the settings in it", path.display()))?;
+        }
         // The results have the settings of the first recording that is someone else's, if any is.
         let first = beginnings.iter().find(|it| it.is_none()).or(beginnings.first());
         let layers = (self.layers)(first.and_then(Option::as_ref))?;

@@ -319,10 +319,10 @@ fn owner(cell: &[u8]) -> Option<u64> {
     (!is_none).then(|| hash(&*lower))
 }
 
-/// A trait's value, but for the width of its letters, a full stop, and a decimal zero.
+/// A trait's value, but for the width of its letters, a full stop or padding, and a decimal zero.
 fn loosely(value: &str) -> String {
     let value = value.nfkc().collect::<String>().to_lowercase();
-    text::decode(identifier(value.trim_end_matches('.').as_bytes())).into_owned()
+    text::decode(identifier(value.trim_end_matches(['.', '\0']).as_bytes())).into_owned()
 }
 
 /// Spreadsheets and data frames may write 17 as 17.0, in one table and not in the next.
