@@ -1,9 +1,11 @@
 //! How to reach a live BSN, and what its messages look like.
 
+use anyhow::{Result, ensure};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::Session;
-use crate::core::Time;
+use crate::{core::Time, spec::Binding, text};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -64,9 +66,9 @@ pub struct ReadingMessage {
 pub struct ReadingFields {
     pub seq: Option<String>,
     pub r#type: Option<String>,
-    pub value: Option<String>,
-    pub risk: Option<String>,
-    pub battery: Option<String>,
+    pub value: Option<NumberField>,
+    pub risk: Option<NumberField>,
+    pub battery: Option<NumberField>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -82,10 +84,10 @@ pub struct OutcomeMessage {
 #[serde(deny_unknown_fields)]
 pub struct OutcomeFields {
     pub seq: Option<String>,
-    pub status: String,
-    pub value: Option<String>,
-    pub risk: Option<String>,
-    pub battery: Option<String>,
+    pub status: NumberField,
+    pub value: Option<NumberField>,
+    pub risk: Option<NumberField>,
+    pub battery: Option<NumberField>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -108,4 +110,38 @@ pub struct EventFields {
     pub source: String,
     pub content: String,
     pub rate: Option<String>,
+}
+
+/// The name of a field, or a binding with a `field`, a `scale` and an `offset`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Value")]
+pub struct NumberField(Binding);
+
+impl NumberField {
+    /// `prefix` is the vital's.
+    pub fn binding(&self, prefix: &str) -> Binding {
+        let field = self.0.field.as_ref().map(|it| it.replace("{}", prefix));
+        Binding { field, ..self.0.clone() }
+    }
+}
+
+impl TryFrom<Value> for NumberField {
+    type Error = anyhow::Error;
+
+    fn try_from(given: Value) -> Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Keys {
+            field: String,
+            scale: Option<f64>,
+            offset: Option<f64>,
+        }
+        let keys = if given.is_object() { given } else { json!({ "field": given }) };
+        let Keys { field, scale, offset } = text::typed(keys)?;
+        ensure!(
+            scale.is_none_or(f64::is_normal) && offset.is_none_or(f64::is_finite),
+            "`scale` must be a number other than 0"
+        );
+        Ok(Self(Binding { field: Some(field), scale, offset, ..Binding::default() }))
+    }
 }

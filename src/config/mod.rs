@@ -11,7 +11,7 @@ mod suite;
 mod target;
 
 pub use document::Session;
-pub use interface::{EventMessage, Link, OutcomeMessage, ReadingMessage};
+pub use interface::{EventMessage, Link, NumberField, OutcomeMessage, ReadingMessage};
 pub use layers::{Layers, merge, remove_nulls, respell};
 pub use loop_settings::{Faults, Fragment, LoopSettings, OneWay, Whose};
 pub use options::Options;

@@ -292,6 +292,44 @@ fn a_hub_with_its_own_types_and_sensors_is_started_tested_and_stopped() {
     }
 }
 
+/// A session of ward.py in simulated time, with more settings over those of ward.yaml.
+fn on_the_ward(lab: &Lab, arguments: &str, edits: &[(&str, &str)]) -> Ended {
+    let [hub, settings, model] =
+        ["py", "yaml", "json"].map(|it| source(&format!("tests/peers/ward.{it}")));
+    let [settings, model] = [settings, model].map(|it| std::fs::read_to_string(it).unwrap());
+    lab.desk.write("ward.json", model);
+    lab.desk.write("ward.yaml", edits.iter().fold(settings, |it, (old, new)| it.replace(old, new)));
+    let start = format!("python3 {} {arguments} --ros-args -p use_sim_time:=true", hub.display());
+    let run = "run --target ros2 --use-sim-time --duration 30 --config ward.yaml --no-shrink";
+    lab.start(
+        Command::new(lab.programs.join("adapta")).args(run.split(' ')).args(["--start", &start]),
+    )
+    .wait()
+}
+
+#[test]
+fn an_outcome_may_cross_a_reading_on_its_way_but_may_not_lag_beyond_the_settling_time() {
+    let Some(lab) = Lab::new() else { return };
+    on_the_ward(&lab, "lag=0.8", &[]).exits(0);
+    on_the_ward(&lab, "lag=1.3", &[]).exits(1).says("[hidden]");
+}
+
+#[test]
+fn the_fields_of_a_reading_and_an_outcome_are_bindings() {
+    let Some(lab) = Lab::new() else { return };
+    let value = ("value: sample.value", "value: {field: sample.value, scale: 10}");
+    let status = ("status: score", "status: {field: score, scale: 0.01}");
+    on_the_ward(&lab, "scaled", &[value, status]).exits(0);
+    on_the_ward(&lab, "scaled", &[value]).exits(1);
+    on_the_ward(&lab, "scaled", &[status]).exits(1);
+    on_the_ward(&lab, "", &[("type: kind", "type: sample.charge")])
+        .exits(2)
+        .says("no constant for `pulse`");
+    on_the_ward(&lab, "", &[("status: score", "status: {field: score, scale: 0}")])
+        .exits(2)
+        .says("link.outcome.fields.status");
+}
+
 #[test]
 fn a_type_or_a_field_that_does_not_exist_is_bad_input() {
     let Some(lab) = Lab::new() else { return };

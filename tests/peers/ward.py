@@ -1,4 +1,8 @@
-"""A hub with three sensors and its own types. With the argument `deaf` it ignores breathing."""
+"""A hub with three sensors and its own types.
+
+With the argument `deaf` it ignores breathing, with `scaled` it takes tenths and gives a fraction,
+and with `lag=SECONDS` it takes each reading that much later.
+"""
 
 import sys
 
@@ -10,16 +14,29 @@ NORMAL = {"pulse": (50, 110), "breathing": (10, 24), "skin": (35, 38)}
 rclpy.init()
 node = rclpy.create_node("ward")
 alarms = node.create_publisher(Alarm, "/ward/alarm", 10)
-abnormal = {}
+abnormal, coming = {}, []
+LAG = sum(float(word[4:]) for word in sys.argv if word.startswith("lag="))
+UNIT, ALARM = (10, 0.75) if "scaled" in sys.argv else (1, 75.0)
+
+
+def now():
+    return node.get_clock().now().nanoseconds / 1e9
 
 
 def take(measurement):
     low, high = NORMAL[measurement.kind]
     if "deaf" not in sys.argv or measurement.kind != "breathing":
-        abnormal[measurement.kind] = not low <= measurement.sample.value <= high
+        value = measurement.sample.value / UNIT
+        coming.append((now() + LAG, measurement.kind, not low <= value <= high))
+
+
+def answer():
+    while coming and coming[0][0] <= now():
+        _, kind, abnormal[kind] = coming.pop(0)
+    alarms.publish(Alarm(score=ALARM * any(abnormal.values())))
 
 
 for kind in NORMAL:
     node.create_subscription(Measurement, f"/ward/{kind}", take, 10)
-node.create_timer(0.05, lambda: alarms.publish(Alarm(score=75.0 * any(abnormal.values()))))
+node.create_timer(0.05, answer)
 rclpy.spin(node)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 use futures::StreamExt;
 use r2r::QosProfile;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     peer::{Incoming, Peer, lossless, system_time},
@@ -39,11 +39,11 @@ pub struct Received {
 
 impl Topics {
     pub fn new(session: &Session) -> Result<Self> {
-        let codec = Codec::new(session);
+        let mut codec = Codec::new(session);
         let mut schemas = HashMap::new();
         for topic in codec.topics() {
             let schema = Schema::installed(codec.address(topic).1).context("link")?;
-            codec.check(topic, &schema.decode(&schema.encode(&json!({}))?)?).context("link")?;
+            codec.bind(topic, &schema).context("link")?;
             schemas.insert(topic, schema);
         }
         Ok(Self { codec, schemas, publishers: HashMap::new() })

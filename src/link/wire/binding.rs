@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+pub use super::place::{Place, values};
 use super::{
     definition::{Length, Primitive, Type},
     schema::{Schema, float},
@@ -13,9 +14,6 @@ use crate::{
     text,
 };
 
-/// No vital lies further into an array.
-const MAX_INDEX: usize = 10_000;
-
 /// A binding that was checked against a message type.
 pub struct Slot {
     place: Place,
@@ -25,27 +23,21 @@ pub struct Slot {
     names: Vec<(String, Value)>,
 }
 
-/// One value in the messages of a type.
-#[derive(Clone)]
-pub struct Place {
-    steps: Vec<Step>,
-    pub primitive: Primitive,
-    /// Those of the type that has the field.
-    pub constants: Vec<(String, i64)>,
-}
-
-#[derive(Clone, PartialEq)]
-enum Step {
-    Field(String),
-    Item(usize),
-}
-
 impl Slot {
     pub fn new(binding: &Binding, schema: &Schema) -> Result<Self> {
         let field = binding.field.clone().map_or_else(|| default_field(schema), Ok)?;
-        let place = Place::find(schema, &field)?;
+        Self::with(binding, &field, |field| Place::find(schema, field))
+    }
+
+    /// For messages whose type is not at hand, such as the rows of a trace.
+    pub fn unchecked(binding: &Binding) -> Result<Self> {
+        Self::with(binding, binding.field.as_deref().unwrap_or("data"), |it| Ok(Place::parse(it)))
+    }
+
+    fn with(binding: &Binding, field: &str, find: impl Fn(&str) -> Result<Place>) -> Result<Self> {
+        let place = find(field)?;
         let fill = binding.fill.iter().map(|(field, value)| {
-            let place = Place::find(schema, field)?;
+            let place = find(field)?;
             place.constant(value).map(|value| (place, value)).with_context(|| field.clone())
         });
         let names = binding.names.iter().map(|(name, it)| Ok((name.clone(), place.constant(it)?)));
@@ -67,11 +59,25 @@ impl Slot {
         Ok(slot)
     }
 
+    /// The same for a field that is to hold a name, as text or as one of the type's constants.
+    pub fn of_name(binding: &Binding, schema: &Schema, name: &str) -> Result<Self> {
+        let slot = Self::new(binding, schema)?.with_names(&[name]);
+        ensure!(
+            slot.has_names(),
+            "its field holds no text, and its type has no constant for `{name}`"
+        );
+        Ok(slot)
+    }
+
+    fn has_names(&self) -> bool {
+        self.place.primitive == Primitive::String || !self.names.is_empty()
+    }
+
     /// The same for an output, whose field must be able to hold its answers.
     pub fn of_output(output: &Output, schema: &Schema) -> Result<Self> {
         let slot = Self::new(&output.binding, schema)?
             .with_names(&output.values.keys().collect::<Vec<_>>());
-        let has_names = slot.place.primitive == Primitive::String || !slot.names.is_empty();
+        let has_names = slot.has_names();
         match output.kind {
             Some(Kind::Name) => ensure!(
                 has_names,
@@ -119,7 +125,7 @@ impl Slot {
         let is_meant = fill.all(|((_, wanted), it)| it.is_some_and(|it| same(&it, wanted)));
         is_meant.then(|| match (self.names.iter().find(|it| same(&it.1, &value)), value.as_f64()) {
             (Some((name, _)), _) => json!(name),
-            (None, Some(number)) => float((number - self.offset) / self.scale),
+            (None, Some(number)) => float(self.unscale(number)),
             (None, None) => value,
         })
     }
@@ -142,12 +148,32 @@ impl Slot {
     pub fn write_number(&self, message: &mut Value, number: f64) -> Option<f64> {
         let held = self.place.primitive.holds(number * self.scale + self.offset)?;
         self.write(message, float(held));
-        Some((held - self.offset) / self.scale)
+        Some(self.unscale(held))
+    }
+
+    /// What a number in the field stands for.
+    #[inline]
+    pub fn unscale(&self, held: f64) -> f64 {
+        (held - self.offset) / self.scale
+    }
+
+    /// What the field holds, in a message that must have it.
+    pub fn held<'a>(&self, message: &'a Value) -> Result<&'a Value> {
+        self.place.required(message)
+    }
+
+    pub fn path(&self) -> String {
+        self.place.path()
     }
 
     pub fn write_name(&self, message: &mut Value, name: &str) {
         let stands_for = self.names.iter().find(|(known, _)| known == name);
         self.write(message, stands_for.map_or_else(|| json!(name), |(_, it)| it.clone()));
+    }
+
+    /// A name that stands for nothing: in place of a constant, the largest number of the field.
+    pub fn write_unknown(&self, message: &mut Value) {
+        self.write(message, if self.names.is_empty() { json!("unknown") } else { float(f64::MAX) });
     }
 
     fn write(&self, message: &mut Value, value: Value) {
@@ -174,79 +200,6 @@ pub fn stamp(message: &mut Value, schema: &Schema, time: Time) {
     }
 }
 
-impl Place {
-    pub fn find(schema: &Schema, path: &str) -> Result<Self> {
-        let mut parts = path.split(['.', '[', ']']).filter(|part| !part.is_empty());
-        let (mut owner, mut steps) = (&schema.name, Vec::new());
-        let lacks = || {
-            let fields = text::list(values(schema).iter().map(|(name, _)| name));
-            format!("{} has no field `{path}` with one value; it has {fields}", schema.name)
-        };
-        loop {
-            let (definition, name) = (schema.definition(owner)?, parts.next());
-            let field = definition.fields.iter().find(|field| Some(&*field.name) == name);
-            let field = field.with_context(lacks)?;
-            steps.push(Step::Field(field.name.clone()));
-            if field.length != Length::One {
-                let index = parts.next().and_then(|part| part.parse().ok());
-                let index = index.filter(|&index| index < field.length.most().min(MAX_INDEX));
-                steps.push(Step::Item(index.with_context(lacks)?));
-            }
-            match &field.r#type {
-                Type::Message(name) => owner = name,
-                &Type::Primitive(primitive) => {
-                    ensure!(parts.next().is_none(), lacks());
-                    return Ok(Self { steps, primitive, constants: definition.constants.clone() });
-                }
-            }
-        }
-    }
-
-    /// Such as `parts.2.value`.
-    pub fn path(&self) -> String {
-        let parts = self.steps.iter().map(|step| match step {
-            Step::Field(name) => name.clone(),
-            Step::Item(index) => index.to_string(),
-        });
-        parts.collect::<Vec<_>>().join(".")
-    }
-
-    /// What the field holds for a value of the spec, which may name one of the type's constants.
-    fn constant(&self, value: &Value) -> Result<Value> {
-        let named = self.constants.iter().find(|(name, _)| value == name);
-        let held = match (self.primitive, named) {
-            (Primitive::String, _) => text::typed(value.clone()).ok().map(Value::String),
-            (Primitive::Bool, _) => text::typed(value.clone()).ok().map(Value::Bool),
-            (_, Some((_, number))) => Some(json!(number)),
-            (other, None) => {
-                text::typed(value.clone()).ok().and_then(|it| other.holds(it)).map(float)
-            }
-        };
-        held.with_context(|| {
-            format!("the field cannot hold {value}, nor has its type such a constant")
-        })
-    }
-
-    fn get<'a>(&self, message: &'a Value) -> Option<&'a Value> {
-        self.steps.iter().try_fold(message, |value, step| match step {
-            Step::Field(name) => value.get(name),
-            Step::Item(index) => value.get(index),
-        })
-    }
-
-    fn set(&self, message: &mut Value, value: Value) {
-        *self.steps.iter().fold(message, |value, step| match *step {
-            Step::Field(ref name) => &mut value[name],
-            Step::Item(index) => {
-                let mut items = if let Value::Array(items) = value.take() { items } else { vec![] };
-                items.resize(items.len().max(index + 1), Value::Null);
-                *value = items.into();
-                &mut value[index]
-            }
-        }) = value;
-    }
-}
-
 /// NaN for anything but a number or a truth.
 #[inline]
 pub fn as_number(value: &Value) -> f64 {
@@ -255,35 +208,6 @@ pub fn as_number(value: &Value) -> f64 {
 
 fn same(one: &Value, other: &Value) -> bool {
     one == other || one.as_f64().is_some_and(|number| other.as_f64() == Some(number))
-}
-
-/// The fields of a type that can be bound, with the first item of each array that has no fixed
-/// length. Headers, stamps and the layout of an array say nothing of a patient.
-pub fn values(schema: &Schema) -> Vec<(String, Primitive)> {
-    const PLUMBING: [&str; 3] =
-        ["std_msgs/Header", "builtin_interfaces/Time", "std_msgs/MultiArrayLayout"];
-    const MOST: usize = 64;
-    let (mut found, mut open) = (Vec::new(), vec![(String::new(), &schema.name)]);
-    for _ in 0..MOST {
-        let Some((prefix, name)) = open.pop() else { break };
-        for field in schema.definition(name).into_iter().flat_map(|it| &it.fields) {
-            let path = format!("{prefix}{}", field.name);
-            let paths = match field.length {
-                Length::One => vec![path],
-                Length::Fixed(length) => {
-                    (0..length.min(MOST)).map(|at| format!("{path}.{at}")).collect()
-                }
-                Length::AtMost(_) => vec![format!("{path}.0")],
-            };
-            match &field.r#type {
-                Type::Message(name) if PLUMBING.contains(&name.as_str()) => {}
-                Type::Message(name) => open.extend(paths.into_iter().map(|it| (it + ".", name))),
-                Type::Primitive(Primitive::Time) => {}
-                &Type::Primitive(it) => found.extend(paths.into_iter().map(|path| (path, it))),
-            }
-        }
-    }
-    found
 }
 
 /// `data`, the message's only value, or the one that is named after its type, as in `sensor_msgs`.
@@ -348,6 +272,15 @@ mod tests {
         let message = over_the_wire(&message);
         assert_eq!((&message["band"], pulse.read_number(&message)), (&json!(2), Some(70.0)));
         assert_eq!(slot("{field: tenths, fill: {kind: spo2}}").unwrap().read(&message), None);
+    }
+
+    #[test]
+    fn a_name_is_written_as_its_constant_and_an_unknown_one_as_none_of_them() {
+        let band = Slot::of_name(&text::yaml("field: band").unwrap(), &schema(), "medium").unwrap();
+        let (mut known, mut unknown) = (json!({}), json!({}));
+        band.write_name(&mut known, "medium");
+        band.write_unknown(&mut unknown);
+        assert_eq!([known, unknown].map(|it| over_the_wire(&it)["band"].clone()), [2, 255]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Translates between observations and a BSN's own messages, by the field names in the session.
+//! What the messages of a BSN of the SA-BSN's kind mean. Their fields are bound as a spec's are.
 
 use std::{collections::HashMap, rc::Rc};
 
@@ -6,7 +6,12 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use super::loop_text::{self, LoopTopic};
+use super::{
+    binding::{Place, Slot},
+    layout::{InputSlots, Layout},
+    loop_text::{self, LoopTopic},
+    schema::Schema,
+};
 use crate::{
     config::{Link, Session},
     core::{Component, Fault, Input, InputSource, Observation, Outcome},
@@ -25,11 +30,9 @@ pub enum Topic {
     Loop(LoopTopic),
 }
 
-/// The names of the value, the risk and the battery of one input.
-type InputFields = [Option<String>; 3];
-
 pub struct Codec {
     link: Link,
+    layout: Layout,
     sensors: Vec<Sensor>,
     watches_loop: bool,
     /// What each component's latest event said, since some BSNs repeat it as a heartbeat.
@@ -39,30 +42,22 @@ pub struct Codec {
 struct Sensor {
     wire: Wire,
     ranges: Ranges,
-    in_reading: InputFields,
-    in_outcome: InputFields,
     mistyped: bool,
 }
 
 impl Codec {
     pub fn new(session: &Session) -> Self {
-        let (reading, outcome) = (&session.link.reading.fields, &session.link.outcome.fields);
-        let sensors = session.vitals.iter().map(|(name, vital)| {
-            let wire = vital.wire.named_after(name);
-            let own =
-                |field: &Option<String>| field.as_ref().map(|it| it.replace("{}", &wire.prefix));
-            Sensor {
-                in_reading: [&reading.value, &reading.risk, &reading.battery].map(own),
-                in_outcome: [&outcome.value, &outcome.risk, &outcome.battery].map(own),
-                mistyped: false,
-                ranges: vital.ranges,
-                wire,
-            }
+        let sensors = session.vitals.iter().map(|(name, vital)| Sensor {
+            wire: vital.wire.named_after(name),
+            ranges: vital.ranges,
+            mistyped: false,
         });
+        let sensors: Vec<_> = sensors.collect();
         Self {
+            layout: Layout::new(&session.link, sensors.iter().map(|it| &it.wire)),
             link: session.link.clone(),
             watches_loop: session.mape.watch.is_some() && session.link.event.is_some(),
-            sensors: sensors.collect(),
+            sensors,
             switches: HashMap::new(),
         }
     }
@@ -125,41 +120,26 @@ impl Codec {
             Topic::Reading(_) => (name.to_owned(), self.link.reading.fields.seq.as_ref()?),
             Topic::Outcome => (name.to_owned(), self.link.outcome.fields.seq.as_ref()?),
             Topic::Event => {
-                let fields = &self.link.event.as_ref()?.fields;
-                (
-                    format!("{name} {}", field(message, &fields.source).ok()?.as_str()?),
-                    fields.seq.as_ref()?,
-                )
+                let source = self.layout.event.as_ref()?.source.held(message).ok()?.as_str()?;
+                (format!("{name} {source}"), self.link.event.as_ref()?.fields.seq.as_ref()?)
             }
         })
     }
 
-    /// Fails if a message of the topic's type, such as an empty one, lacks a configured field.
-    /// It may lack `seq`, and its messages are then not counted.
-    pub fn check(&self, topic: Topic, message: &Value) -> Result<()> {
-        let Link { reading, outcome, event, .. } = &self.link;
-        let names: Vec<Option<&String>> = match topic {
+    /// Takes a topic's type, and fails if a field does not fit it. The type may lack `seq`, and its
+    /// messages are then not counted.
+    pub fn bind(&mut self, topic: Topic, schema: &Schema) -> Result<()> {
+        match topic {
             Topic::Loop(which) => {
-                return loop_text::decode(which, message, &self.nodes()).map(drop);
+                let empty = schema.decode(&schema.encode(&json!({}))?)?;
+                loop_text::decode(which, &empty, &self.nodes())
+                    .map(drop)
+                    .context(schema.name.clone())
             }
-            Topic::Reading(sensor) => {
-                let own = [&reading.fields.r#type];
-                self.sensors[sensor].in_reading.iter().chain(own).map(Option::as_ref).collect()
-            }
-            Topic::Outcome => {
-                let inputs = self.sensors.iter().flat_map(|sensor| &sensor.in_outcome);
-                inputs.map(Option::as_ref).chain([Some(&outcome.fields.status)]).collect()
-            }
-            Topic::Event => {
-                let fields = event.iter().map(|event| &event.fields);
-                fields
-                    .flat_map(|it| [Some(&it.source), Some(&it.content), it.rate.as_ref()])
-                    .collect()
-            }
-        };
-        let checked =
-            names.into_iter().flatten().try_for_each(|name| field(message, name).map(drop));
-        checked.with_context(|| self.address(topic).1.to_owned())
+            Topic::Reading(sensor) => self.layout.bind_reading(sensor, schema),
+            Topic::Outcome => self.layout.bind_outcome(schema),
+            Topic::Event => self.layout.bind_event(schema),
+        }
     }
 
     /// Takes note of a fault that changes the messages.
@@ -183,35 +163,32 @@ impl Codec {
                     .map(|(which, it)| (Topic::Loop(which), it));
             }
             Observation::Reading { sensor, input } => {
-                put_input(&mut message, &self.sensors[sensor].in_reading, input);
-                put(
-                    &mut message,
-                    self.link.reading.fields.r#type.as_deref(),
-                    if self.sensors[sensor].mistyped {
-                        "unknown"
-                    } else {
-                        &self.sensors[sensor].wire.r#type
-                    },
-                );
+                let (Sensor { wire, mistyped, .. }, slots) =
+                    (&self.sensors[sensor], &self.layout.readings[sensor]);
+                write_input(&mut message, &slots.input, input);
+                match &slots.kind {
+                    Some(kind) if *mistyped => kind.write_unknown(&mut message),
+                    Some(kind) => kind.write_name(&mut message, &wire.r#type),
+                    None => {}
+                }
                 Topic::Reading(sensor)
             }
             Observation::Switch { component, on, rate } => {
-                let event = self.link.event.as_ref()?;
+                let (event, slots) = self.link.event.as_ref().zip(self.layout.event.as_ref())?;
                 let (_, source) = self.components().find(|&(known, _)| known == component)?;
                 let content = if on { &event.activate } else { &event.deactivate };
-                put(&mut message, Some(&event.fields.source), source);
-                put(&mut message, Some(&event.fields.content), &**content.first()?);
-                put(&mut message, event.fields.rate.as_deref(), rate);
+                slots.source.write_name(&mut message, source);
+                slots.content.write_name(&mut message, content.first()?);
+                slots.rate.iter().for_each(|it| _ = it.write_number(&mut message, rate));
                 Topic::Event
             }
             Observation::Outcome(ref outcome) => {
-                for (sensor, &input) in self.sensors.iter().zip(&outcome.shown) {
-                    put_input(&mut message, &sensor.in_outcome, input);
+                for (slots, &input) in self.layout.shown.iter().zip(&outcome.shown) {
+                    write_input(&mut message, slots, input);
                 }
-                put(&mut message, Some(&self.link.outcome.fields.status), finite(outcome.status));
+                self.layout.status.write_number(&mut message, finite(outcome.status));
                 Topic::Outcome
             }
-
             _ => return None,
         };
         Some((topic, message))
@@ -221,7 +198,7 @@ impl Codec {
     pub fn decode(&mut self, topic: Topic, message: &Value) -> Result<Option<Observation>> {
         let decoded = match topic {
             Topic::Reading(_) | Topic::Outcome => {
-                let numbers = self.number_fields(topic).into_iter().map(|it| number(message, it));
+                let numbers = self.number_slots(topic).map(|it| held(message, it));
                 numbers.collect::<Result<Vec<_>>>().map(|it| Some(self.of_numbers(topic, &it)))
             }
             Topic::Event => self.decode_event(message),
@@ -232,10 +209,9 @@ impl Codec {
     }
 
     fn decode_event(&mut self, message: &Value) -> Result<Option<Observation>> {
-        let Some(event) = &self.link.event else { return Ok(None) };
-        let (source, content) =
-            (field(message, &event.fields.source)?, field(message, &event.fields.content)?);
-        let rate = number(message, event.fields.rate.as_deref())?.unwrap_or(0.0);
+        let Some(slots) = &self.layout.event else { return Ok(None) };
+        let (source, content) = (slots.source.held(message)?, slots.content.held(message)?);
+        let rate = held(message, slots.rate.as_deref())?.unwrap_or(0.0);
         let component = source.as_str().and_then(|source| self.component(source));
         Ok(component.zip(content.as_str()).and_then(|(it, says)| self.of_event(it, says, rate)))
     }
@@ -255,28 +231,29 @@ impl Codec {
     }
 
     /// The fields of a reading or an outcome, with none for each that the BSN does not have.
-    pub fn number_fields(&self, topic: Topic) -> Vec<Option<&str>> {
-        match topic {
-            Topic::Reading(sensor) => {
-                self.sensors[sensor].in_reading.iter().map(Option::as_deref).collect()
-            }
-            _ => {
-                let inputs = self.sensors.iter().flat_map(|sensor| &sensor.in_outcome);
-                let status = Some(self.link.outcome.fields.status.as_str());
-                [status].into_iter().chain(inputs.map(Option::as_deref)).collect()
-            }
-        }
+    pub fn number_fields(&self, topic: Topic) -> Vec<Option<String>> {
+        self.number_slots(topic).map(|slot| slot.map(Slot::path)).collect()
+    }
+
+    fn number_slots(&self, topic: Topic) -> impl Iterator<Item = Option<&Slot>> {
+        let Layout { readings, status, shown, .. } = &self.layout;
+        let (status, inputs) = match topic {
+            Topic::Reading(sensor) => (None, std::slice::from_ref(&readings[sensor].input)),
+            _ => (Some(Some(&**status)), &shown[..]),
+        };
+        status.into_iter().chain(inputs.iter().flatten().map(Option::as_deref))
     }
 
     /// The reading or the outcome that has these numbers in its [fields](Self::number_fields).
     #[inline]
     pub fn of_numbers(&self, topic: Topic, numbers: &[Option<f64>]) -> Observation {
         if let Topic::Reading(sensor) = topic {
-            return Observation::Reading { sensor, input: self.sensors[sensor].input(numbers) };
+            let input = self.sensors[sensor].input(&self.layout.readings[sensor].input, numbers);
+            return Observation::Reading { sensor, input };
         }
-        let status = numbers[0].unwrap_or(f64::NAN);
-        let inputs = self.sensors.iter().zip(numbers[1..].chunks(3));
-        let shown: Vec<_> = inputs.map(|(sensor, numbers)| sensor.input(numbers)).collect();
+        let status = self.layout.status.unscale(numbers[0].unwrap_or(f64::NAN));
+        let inputs = self.sensors.iter().zip(&self.layout.shown).zip(numbers[1..].chunks(3));
+        let shown: Vec<_> = inputs.map(|((it, slots), numbers)| it.input(slots, numbers)).collect();
         let (level, source) = (Level::of(status), self.input_source());
         Observation::Outcome(Rc::new(Outcome {
             status,
@@ -312,8 +289,9 @@ impl Codec {
 impl Sensor {
     /// A message with a value and no risk means the risk that the ranges give that value.
     #[inline]
-    fn input(&self, numbers: &[Option<f64>]) -> Input {
-        let [value, risk, battery] = [0, 1, 2].map(|at| numbers[at]);
+    fn input(&self, slots: &InputSlots, numbers: &[Option<f64>]) -> Input {
+        let [value, risk, battery] =
+            [0, 1, 2].map(|at| Some(slots[at].as_ref()?.unscale(numbers[at]?)));
         let value = value.unwrap_or(f64::NAN);
         let implied = || if value.is_nan() { 0.0 } else { correct_risk(&self.ranges, value) };
         Input { value, risk: risk.unwrap_or_else(implied), battery: battery.unwrap_or(f64::NAN) }
@@ -322,29 +300,26 @@ impl Sensor {
 
 /// A field by a name such as `header.stamp` or `risks.2`.
 pub fn field<'a>(message: &'a Value, name: &str) -> Result<&'a Value> {
-    let step = |value: &'a Value, part: &str| {
-        value.get(part).or_else(|| value.get(part.parse::<usize>().ok()?))
-    };
-    name.split('.').try_fold(message, step).with_context(|| format!("it has no field `{name}`"))
-}
-
-/// JSON has no NaN or infinity, and turns them into null.
-fn number(message: &Value, name: Option<&str>) -> Result<Option<f64>> {
-    let Some(name) = name else { return Ok(None) };
-    let value = field(message, name)?;
-    ensure!(value.is_number() || value.is_null(), "its field `{name}` is not a number");
-    Ok(Some(value.as_f64().unwrap_or(f64::NAN)))
+    Place::parse(name).required(message)
 }
 
 pub fn put(message: &mut Value, name: Option<&str>, value: impl Into<Value>) {
     if let Some(name) = name {
-        *name.split('.').fold(message, |message, part| &mut message[part]) = value.into();
+        Place::parse(name).set(message, value.into());
     }
 }
 
-fn put_input(message: &mut Value, names: &InputFields, input: Input) {
-    for (name, value) in names.iter().zip([input.value, input.risk, input.battery]) {
-        put(message, name.as_deref(), finite(value));
+/// The number in a field, as it is. JSON has no NaN, and turns it into null.
+fn held(message: &Value, slot: Option<&Slot>) -> Result<Option<f64>> {
+    let Some(slot) = slot else { return Ok(None) };
+    let value = slot.held(message)?;
+    ensure!(value.is_number() || value.is_null(), "its field `{}` is not a number", slot.path());
+    Ok(Some(value.as_f64().unwrap_or(f64::NAN)))
+}
+
+fn write_input(message: &mut Value, slots: &InputSlots, input: Input) {
+    for (slot, value) in slots.iter().zip([input.value, input.risk, input.battery]) {
+        slot.iter().for_each(|it| _ = it.write_number(message, finite(value)));
     }
 }
 

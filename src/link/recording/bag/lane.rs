@@ -273,8 +273,8 @@ impl Meaning {
             }
             Role::SaBsn(topic) => {
                 let fields = codec.number_fields(topic);
-                let numbers = fields.iter().map(|field| field.map(|_| f64::NAN)).collect();
-                let fields = fields.into_iter().flatten().map(String::from).collect();
+                let numbers = fields.iter().map(|field| field.as_ref().map(|_| f64::NAN)).collect();
+                let fields = fields.into_iter().flatten().collect();
                 return Ok(Some((Self::Numbers(topic, numbers), fields)));
             }
             Role::Vitals(ref vitals) => {

@@ -95,9 +95,9 @@ impl Player for Sensors<'_> {
         self.wanted(&self.outputs)
     }
 
-    /// The session names its types, and they were checked before it began.
-    fn bind(&mut self, _: &[&Schema], _: &[&Schema]) -> Result<()> {
-        Ok(())
+    fn bind(&mut self, inputs: &[&Schema], outputs: &[&Schema]) -> Result<()> {
+        let mut typed = self.inputs.iter().zip(inputs).chain(self.outputs.iter().zip(outputs));
+        typed.try_for_each(|(&topic, schema)| self.codec.bind(topic, schema))
     }
 
     fn due(&self) -> Time {
