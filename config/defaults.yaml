@@ -14,7 +14,10 @@ profile_every: null     # how long each lasts instead
 model: null             # a file from `adapta learn`; null is the built-in model
 oracle: null            # a file from `adapta oracle train`, to judge by as well
 min_pass_rate: 100      # percent of the cases; every other finding fails a session all the same
-accept: {}              # findings that do not fail it: each check or requirement with its vitals, or [] for any
+accept: {}              # findings that do not fail it: each check or requirement with its scenes or vitals, or [] for any
+accept_counted_in: null # the session in which those scenes were counted
+against: null           # the results of an earlier session, whose answers this one has to repeat
+against_slack: null     # how far apart in time equal answers may come; null follows the hub's pace
 finding: null           # in a reproducer, the one check or requirement that decides
 faults: []              # to inject, such as {fault: drained, sensor: oxygen, from: 1m, until: 2m}
 

@@ -42,6 +42,7 @@ ARGUMENTS = {
     "config": "a YAML file of settings",
     "out": "a new or empty folder for the results",
     "accept": "a file of known findings that do not fail the session",
+    "against": "the results of an earlier session, whose answers must be repeated",
     "oracle": "a file from `adapta oracle train`",
     "no_checks": "true judges only the cases",
     "record": "changes nothing, since the nodes always write recording.mcap",

@@ -9,6 +9,7 @@ use crate::{
     exit::{CouldNotTest, Exit},
     interrupt,
     link::child,
+    regression::earlier,
     report::{self, Side},
     run::{Folder, Verdict},
 };
@@ -31,6 +32,7 @@ impl Compare {
     pub fn execute(mut self) -> Result<Exit> {
         ensure!(self.run.program.is_none(), "--program is not for `compare`");
         let options = &mut self.run.options;
+        ensure!(options.against.is_none(), "name the earlier results as A, not with --against");
         ensure!(options.target.is_none(), "name the targets as A and B, not with --target");
         let target = |side: &PathBuf| side.to_string_lossy().parse::<Target>().ok();
         let targets: Vec<_> = self.sides.iter().map(target).collect();
@@ -57,18 +59,16 @@ impl Compare {
         interrupt::catch()?;
         let config = serde_saphyr::to_string(&json!({ "format": 1, "compared": self.sides }))?;
         let folder = Folder::claim(self.run.options.out.as_deref(), "compare", &config)?;
-        let mut sides = Vec::new();
-        for ((name, given), layers) in ["a", "b"].into_iter().zip(&self.sides).zip(sessions) {
-            sides.push(match layers {
-                Some(layers) => {
-                    let out = folder.path.join(name);
-                    child::play(&layers, self.run.start.as_ref(), &out)?;
-                    Side::read(&out)?
-                }
-                None => Side::read(given)?,
-            });
+        let mut results = self.sides.clone();
+        for ((name, path), layers) in ["a", "b"].into_iter().zip(&mut results).zip(sessions) {
+            if let Some(layers) = layers {
+                *path = folder.path.join(name);
+                child::play(&layers, self.run.start.as_ref(), path)?;
+            }
         }
-        report::write_comparison(&folder, [&sides[0], &sides[1]])?;
+        let sides = [Side::read(&results[0])?, Side::read(&results[1])?];
+        let differences = earlier::differences([&results[0], &results[1]]);
+        report::write_comparison(&folder, [&sides[0], &sides[1]], differences)?;
         match sides.iter().find(|side| side.verdict == Verdict::CouldNotTest) {
             Some(side) => Err(CouldNotTest(format!("{}: {}", side.target, side.reason)).into()),
             None => Ok(Exit::Success),

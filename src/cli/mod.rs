@@ -1,5 +1,6 @@
 //! The command line.
 
+mod accept;
 mod check;
 
 mod compare;
@@ -40,6 +41,7 @@ enum Command {
     Check(check::Check),
     Compare(compare::Compare),
     Replay(replay::Replay),
+    Accept(accept::Accept),
     Generate(generate::Generate),
     #[command(subcommand)]
     Suite(suite::Suite),
@@ -82,6 +84,7 @@ pub fn main() -> ExitCode {
         Command::Check(check) => check.execute(),
         Command::Compare(compare) => compare.execute(),
         Command::Replay(replay) => replay.execute(),
+        Command::Accept(accept) => accept.execute(),
         Command::Generate(generate) => generate.execute(),
         Command::Suite(suite) => suite.execute(),
         Command::Mutants(mutants) => mutants.execute(),

@@ -92,11 +92,11 @@ impl Replay {
         let target = self.target.unwrap_or(found.session().target);
         let layers =
             finding(Layers::default().with_program(self.program.as_ref()).target(target)?)?;
-        // A mutation is part of the BSN that had the finding, and not of one that the user names.
-        let own = json!({ "bsn": { "mutations": [], "spec": null } });
-        let layers = if self.target.is_some() { layers.set(own)? } else { layers };
+        let layers = if self.target.is_some() { layers.without_mutations()? } else { layers };
         let layers = self.config.iter().try_fold(layers, |layers, file| layers.config(file))?;
-        let least = if target.is_simulated() || !layers.session().spec.is_sa_bsn() {
+        // What is held against an earlier version is played just as that was.
+        let is_exact = layers.session().against.is_some() || layers.session().knows_scenes();
+        let least = if target.is_simulated() || is_exact || !layers.session().spec.is_sa_bsn() {
             Time::ZERO
         } else {
             LIVE_DURATION

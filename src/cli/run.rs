@@ -9,6 +9,7 @@ use crate::{
     interrupt,
     link::process::Started,
     loop_test::one_way,
+    regression::{control::controlled, earlier::with_earlier},
     report,
     run::{self, Folder, Outputs, Recorder, Simulation},
 };
@@ -40,6 +41,7 @@ impl Run {
     }
 
     pub fn play(&self, layers: &Layers) -> Result<Exit> {
+        let layers = &with_earlier(&controlled(layers)?)?;
         match layers.session().target {
             Target::Sim(_) | Target::Reference => self.embedded(layers),
             #[cfg(feature = "ros1")]

@@ -1,10 +1,10 @@
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use strum::VariantArray;
 
-use super::{Attach, Link, LoopSettings, Target};
+use super::{Accepted, Attach, CountedIn, Link, LoopSettings, Target};
 use crate::{
     adapt::Rule,
     core::{Fault, Profiles, Scheduled, Seed, Time},
@@ -12,6 +12,7 @@ use crate::{
         self,
         checks::{self, Check, Concern},
         learned,
+        versions::Trace,
     },
     records::{self, Body},
     sim::{
@@ -47,7 +48,16 @@ pub struct Session {
     pub model: Option<PathBuf>,
     pub oracle: Option<PathBuf>,
     pub learned: learned::Settings,
-    pub accept: BTreeMap<Concern, Vec<String>>,
+    pub accept: Accepted,
+    pub accept_counted_in: Option<CountedIn>,
+    /// Whether the BSN has just repeated all that it sent in that session.
+    #[serde(skip)]
+    pub is_unchanged: bool,
+    pub against: Option<PathBuf>,
+    pub against_slack: Option<Time>,
+    /// The answers in those results, and whether their BSN was simulated.
+    #[serde(skip)]
+    pub earlier: Option<(Arc<Trace>, bool)>,
     pub finding: Option<Concern>,
     pub faults: Vec<Scheduled>,
     pub checks: checks::Settings,
@@ -99,6 +109,16 @@ impl Session {
         if self.spec.is_sa_bsn() { Target::Sim(Variant::Fixed) } else { Target::Reference }
     }
 
+    /// Whether the seed decides all that the BSN does, its noise and its timing too.
+    pub fn has_luck(&self) -> bool {
+        matches!(self.target, Target::Sim(_))
+    }
+
+    /// Whether another seed makes it behave like another BSN, by its noise and its own loop.
+    pub fn is_erratic(&self) -> bool {
+        self.has_luck() && self.attach() == Attach::Patient
+    }
+
     pub fn beds(&self) -> usize {
         self.link.namespace.len().max(1)
     }
@@ -123,13 +143,13 @@ impl Session {
         }
     }
 
-    /// Those that can apply: the loop's where it is watched, and a learned oracle's with one.
+    /// Those that can apply: the loop's where it is watched, and those of an oracle or an earlier session with one.
     pub fn catalogue(&self) -> impl Iterator<Item = Check> {
-        Check::VARIANTS.iter().copied().filter(|it| {
-            self.spec.is_sa_bsn()
-                && !it.is_of_any_spec()
-                && (!it.is_of_loop() || self.mape.watch.is_some())
-                && (!it.is_learned() || self.oracle.is_some())
+        Check::VARIANTS.iter().copied().filter(|it| match it {
+            _ if it.is_of_versions() => self.against.is_some(),
+            _ if it.is_learned() => self.oracle.is_some(),
+            _ if it.is_of_loop() => self.mape.watch.is_some(),
+            _ => self.spec.is_sa_bsn() && !it.is_of_any_spec(),
         })
     }
 

@@ -160,6 +160,7 @@ impl Layers {
             };
             layer.get_mut("model").into_iter().for_each(anchor);
             layer.get_mut("oracle").into_iter().for_each(anchor);
+            layer.get_mut("against").into_iter().for_each(anchor);
             layer
                 .pointer_mut("/patient/records")
                 .and_then(Value::as_array_mut)
@@ -203,6 +204,32 @@ impl Layers {
     pub fn with_program(mut self, program: Option<&String>) -> Self {
         self.session.mape.program = program.cloned();
         self
+    }
+
+    /// A mutation is part of the BSN that a file is about, and not of one that the user names.
+    pub fn without_mutations(self) -> Result<Self> {
+        self.set(json!({ "bsn": { "mutations": [], "spec": null } }))
+    }
+
+    /// Sets what no file holds. A later layer undoes that.
+    pub fn with_unwritten(mut self, set: impl FnOnce(&mut Session)) -> Self {
+        set(&mut self.session);
+        self
+    }
+
+    /// Adds the settings of a finished session, but not where it ran or what it was held against.
+    pub fn results(self, results: &Path) -> Result<Self> {
+        let path = results.join("config.yaml");
+        let mut layer = self.read(&path)?;
+        for key in ["accept", "accept_counted_in", "against", "finding", "oracle"] {
+            layer.as_object_mut().map(|it| it.shift_remove(key));
+        }
+        for key in ["allow_remote", "master"] {
+            layer["link"].as_object_mut().map(|it| it.shift_remove(key));
+        }
+        let layers = self.set(layer).with_context(|| path.display().to_string())?;
+        let profile_every = layers.session.profile_every();
+        layers.set(json!({ "profile_every": profile_every }))
     }
 
     pub fn session(&self) -> &Session {

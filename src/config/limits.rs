@@ -153,6 +153,7 @@ impl Session {
             self.target
         );
         self.check_spec()?;
+        self.check_known()?;
         self.profile.iter().try_for_each(|name| self.profile_index(name).map(drop))
     }
 
@@ -164,7 +165,9 @@ impl Session {
             .map(|it| ("accept", it))
             .chain(self.finding.iter().map(|it| ("finding", it)))
         {
-            let is_check = spec.is_sa_bsn() && concern.check().is_some();
+            let is_check = concern
+                .check()
+                .is_some_and(|it| spec.is_sa_bsn() || it.is_of_versions() || it.is_learned());
             ensure!(
                 is_check || spec.requirements.contains_key(&concern.0),
                 "{key}: `{concern}` is neither a check nor a requirement of the spec {name}"
@@ -178,8 +181,10 @@ impl Session {
             ensure!(self.beds() == 1, "link.namespace: the SA-BSN has one patient");
             return Ok(());
         }
+        // A live hub's answers are worth recording even so, for a later version to be held against.
+        let is_recorded = !self.target.is_simulated() && self.attach() != Attach::Listen;
         ensure!(
-            !spec.requirements.is_empty(),
+            !spec.requirements.is_empty() || is_recorded,
             "the spec {name} has no requirement, and no suite expects an answer, so nothing could fail"
         );
         ensure!(

@@ -2,6 +2,7 @@
 
 mod document;
 mod interface;
+mod known;
 mod layers;
 mod limits;
 mod loop_settings;
@@ -12,6 +13,7 @@ mod target;
 
 pub use document::Session;
 pub use interface::{EventMessage, Link, NumberField, OutcomeMessage, ReadingMessage};
+pub use known::{Accepted, CountedIn, Entry, Known, When, digest};
 pub use layers::{Layers, merge, remove_nulls, respell};
 pub use loop_settings::{Faults, Fragment, LoopSettings, OneWay, Whose};
 pub use options::Options;

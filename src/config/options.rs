@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Attach, Layers, Session, Target, remove_nulls};
@@ -10,6 +10,7 @@ use crate::{
     core::Time,
     judge::learned::Oracle,
     stimulus::{patient::Kind, suite},
+    text,
 };
 
 /// The options of a session. The ROS 2 nodes take them as parameters.
@@ -68,6 +69,9 @@ pub struct Options {
     /// A file of known findings that do not fail the session, such as an earlier accept.yaml
     #[arg(long, value_name = "FILE")]
     pub accept: Option<PathBuf>,
+    /// Play the stimulus of these results again, and fail where an answer, a delay or a pace differs
+    #[arg(long, value_name = "DIR")]
+    pub against: Option<PathBuf>,
     /// Also judge by a file from `adapta oracle train`
     #[arg(long, value_name = "FILE")]
     pub oracle: Option<PathBuf>,
@@ -108,6 +112,10 @@ impl Options {
 
     /// `in_place_of_scenario` is YAML, and gives way to the scenario of a learned oracle.
     pub fn layers_over(&self, base: &Layers, in_place_of_scenario: Option<&str>) -> Result<Layers> {
+        if let Some(results) = &self.against {
+            let context = || format!("--against {}", results.display());
+            return self.layers_against(base.clone(), results).with_context(context);
+        }
         let trained = self
             .oracle
             .as_deref()
@@ -143,6 +151,27 @@ impl Options {
         Ok(layers)
     }
 
+    /// The settings of a finished session, whose findings are known, under the user's own.
+    fn layers_against(&self, base: Layers, results: &Path) -> Result<Layers> {
+        let mut layers = base.results(results)?;
+        if let Some(named) = self.suite.as_ref().or(self.scenario.as_ref()) {
+            let (named, played) = (Path::new(named).file_stem(), &layers.session().name);
+            let is_same = named.is_some_and(|it| text::same(&it.to_string_lossy(), played));
+            ensure!(is_same, "that session played `{played}`; leave out --suite and --scenario");
+        }
+        if let Some(target) = self.target {
+            layers = layers.without_mutations()?.target(target)?;
+        }
+        let known =
+            Some(results.join("accept.yaml")).filter(|it| self.accept.is_none() && it.exists());
+        layers = self.pile(known.iter().try_fold(layers, |layers, file| layers.file(file))?)?;
+        if self.duration.is_some() {
+            layers = layers.set(json!({ "test": { "thorough": false } }))?;
+        }
+        layers.session().check_playable()?;
+        Ok(layers)
+    }
+
     /// The spec goes under all else, since rules and faults name its vitals.
     pub fn base(&self, base: &Layers) -> Result<Layers> {
         self.spec_setting()?.into_iter().try_fold(base.clone(), Layers::spec)
@@ -159,7 +188,10 @@ impl Options {
             .filter(|it| !Layers::is_built_in(&it.to_lowercase()))
             .map(Path::new)
             .filter(|it| it.exists());
-        let named = self.config.as_deref().into_iter().chain(scenario).map(Layers::spec_in);
+        let earlier =
+            self.against.as_ref().map(|it| it.join("config.yaml")).filter(|it| it.exists());
+        let named = self.config.as_deref().into_iter().chain(scenario).chain(earlier.as_deref());
+        let named = named.map(Layers::spec_in);
         named.filter_map(Result::transpose).next().transpose()
     }
 
@@ -232,7 +264,8 @@ impl Options {
             "model": self.model.as_ref().map(absolute).transpose()?,
             "patient": { "kind": kind, "records": records },
             "oracle": self.oracle.as_ref().map(absolute).transpose()?,
-            "attach": self.attach,
+            "against": self.against.as_ref().map(absolute).transpose()?,
+        "attach": self.attach,
             "min_pass_rate": self.min_pass_rate.map(as_number),
             "duration": self.duration,
             "seed": self.seed,

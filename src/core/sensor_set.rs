@@ -27,6 +27,11 @@ impl SensorSet {
         self.0.count_ones() as usize
     }
 
+    /// Its member, if it has exactly one.
+    pub fn single(self) -> Option<usize> {
+        self.iter().next().filter(|_| self.len() == 1)
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }

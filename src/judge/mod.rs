@@ -8,6 +8,7 @@ pub mod learned;
 pub mod requirements;
 mod strategy;
 mod tally;
+pub mod versions;
 mod watchdog;
 
 use std::collections::VecDeque;
@@ -22,6 +23,7 @@ use self::{
     learned::{Appraisal, Predictor},
     requirements::{Alarms, Requirements},
     strategy::Windows,
+    versions::Versions,
 };
 pub use self::{
     tally::{Count, Rate, Tally},
@@ -106,6 +108,9 @@ pub struct Judge {
     pub stage_judge: Option<Box<StageJudge>>,
     pub loop_judge: Option<Box<LoopJudge>>,
     pub predictor: Option<Box<Predictor>>,
+    pub versions: Option<Box<Versions>>,
+    /// Why the session could not be held against the earlier one.
+    pub incomparable: Option<String>,
     /// Whether a single session stands for all seeds.
     pub is_ensemble: bool,
     pub ran_one_way: bool,
@@ -140,6 +145,8 @@ impl Judge {
             stage_judge: stage_judge.map(Box::new),
             loop_judge: None,
             predictor: None,
+            versions: None,
+            incomparable: None,
             is_ensemble: false,
             ran_one_way: false,
             log: EvidenceLog::new(vitals.len()),
@@ -167,6 +174,7 @@ impl Judge {
     /// Counts on from a judge of an earlier session.
     pub fn succeed(&mut self, earlier: Self, start: Time) {
         (self.tally, self.log.evidence) = (earlier.tally, earlier.log.evidence);
+        self.log.census = earlier.log.census;
         self.watchdog.remember(&earlier.watchdog);
         self.keeps_cases = earlier.keeps_cases;
         if let (Some(own), Some(earlier)) = (&mut self.requirements, &earlier.requirements) {
@@ -188,6 +196,7 @@ impl Judge {
             _ if need == Need::Prediction => {
                 self.appraisal().is_some_and(|it| it.verdict.is_some())
             }
+            _ if need == Need::EarlierVersion => self.versions.is_some(),
             _ if need == Need::OneWayTests => self.ran_one_way,
             _ if matches!(need, Need::LoopMessages | Need::Models) => {
                 self.loop_judge.as_ref().is_some_and(|it| it.has(need))
@@ -200,6 +209,8 @@ impl Judge {
     #[inline(always)]
     pub fn judge(&mut self, now: Time, observation: &Observation) -> Option<Case> {
         self.log.now = now;
+        self.log.census.iter_mut().for_each(|it| it.observe(now, observation));
+        self.versions.iter_mut().for_each(|it| it.present.observe(now, observation));
         match (&mut self.requirements, &mut self.translator) {
             (Some(requirements), Some(translator)) => {
                 translator.observe(now, observation, requirements, &mut self.log)
@@ -341,7 +352,8 @@ impl Judge {
             _ if labels.high.len() == 1 => (Check::Hidden, labels.high),
             _ => (Check::Underrated, SensorSet::EMPTY),
         };
-        self.log.flag(check, sensors, || {
+        let status = outcome.status;
+        self.log.flag_status(check, sensors, expected.distance(status), || {
             let risk =
                 |sensor: usize| format!("{} {:.0}", self.names[sensor], outcome.fused[sensor].risk);
             let notable =
@@ -386,6 +398,7 @@ impl Judge {
         self.close_requirements(end);
         error.take_if(|error| self.flag_malformed(|| format!("after one, {error}")));
         self.close_loop();
+        self.incomparable = self.versions.as_ref().and_then(|it| it.conclude(end, &mut self.log));
         if let Some(Silence { from, length }) = self.watchdog.stall() {
             let example = || format!("no outcome for {:.0} s", length.secs());
             let crashed = self.watchdog.overdue() && self.flag_malformed(example);

@@ -21,7 +21,7 @@ use crate::{
     records::Model,
     run::{
         self, Folder, Verdict,
-        finding::{self, Finding, Reproducer},
+        finding::{self, AcceptFile, Finding, Reproducer},
     },
     text,
 };
@@ -105,7 +105,8 @@ impl<'a> Prepared<'a> {
         found.extend(self.one_way_finding());
         let all = campaigns.iter().flat_map(|(_, it)| it.shown.values().map(|it| &it.finding));
         let hidden = all.filter(|it| found.iter().all(|(shown, _)| shown.check != it.check));
-        finding::write_findings(folder, &found, &hidden.collect_vec())?;
+        let accept = AcceptFile::of_findings(hidden.chain(found.iter().map(|(it, _)| it)));
+        finding::write_findings(folder, &found, Some(accept).filter(|_| !found.is_empty()))?;
         let findings = found.into_iter().map(|(finding, _)| finding).collect();
         Ok(Tested { prepared: self, studies, campaigns, findings })
     }

@@ -121,7 +121,7 @@ pub fn orders(
         let tests = sets.iter().take(MOST_TESTS).zip(1..).cartesian_product(setups).collect_vec();
         let played = tests.par_iter().map(|&((&set, number), setup)| {
             let played = trial(set, simulator, setup, Insight::Grey).play(model, false)?;
-            Ok(played.findings.into_iter().map(|(it, _)| (it.check, number)).collect_vec())
+            Ok(played.findings.into_iter().map(|it| (it.check, number)).collect_vec())
         });
         let shown = played.collect::<Result<Vec<_>>>()?.into_iter().flatten();
         anyhow::Ok(shown.unique_by(|&(check, _)| check).collect())

@@ -17,7 +17,7 @@ use crate::{
     exit::CouldNotTest,
     interrupt,
     judge::{
-        checks::{Check, Evidence, Need},
+        checks::{Check, Need},
         corridor::{Margin, Property},
     },
     records::Model,
@@ -43,7 +43,7 @@ pub struct Trial<'a> {
 
 /// What one trial showed.
 pub struct Played {
-    pub findings: Vec<(Finding, Evidence)>,
+    pub findings: Vec<Finding>,
     pub margins: Vec<Margin>,
     /// The checks that could have had a finding.
     ran: Vec<Check>,
@@ -53,7 +53,7 @@ pub struct Played {
 pub struct Shown<'a> {
     pub finding: Finding,
     pub trials: u64,
-    evidence: Evidence,
+
     trial: Trial<'a>,
 }
 
@@ -131,10 +131,7 @@ impl Trial<'_> {
             judge.is_ensemble = true;
             judge.close_loop();
         }
-        let findings = finding::findings(&session, &judge).into_iter().map(|it| {
-            let evidence = judge.log.evidence[&it.cause].clone();
-            (it, evidence)
-        });
+        let findings = finding::findings(&session, &judge);
         let margins: Vec<_> =
             judge.loop_judge.iter().flat_map(|loop_judge| loop_judge.margins()).collect();
         let not_run = finding::not_run(&session, &judge);
@@ -143,7 +140,7 @@ impl Trial<'_> {
                 || margins.iter().any(|it| it.check == check && it.margin.is_some())
         };
         let ran = session.catalogue().filter(|&it| !not_run.contains_key(&it) && exercised(it));
-        Ok(Played { findings: findings.collect(), ran: ran.collect(), margins })
+        Ok(Played { findings, ran: ran.collect(), margins })
     }
 }
 
@@ -162,7 +159,7 @@ impl<'a> Campaign<'a> {
             if let Some((seeds, &(_, worst))) = failing.zip(worst) {
                 // Where the mean fails, so does the worst seed alone, and that can be replayed.
                 let alone = worst.play(model, true)?.findings.into_iter();
-                for (mut finding, evidence) in alone.filter(|it| it.0.check == Check::Ensemble) {
+                for mut finding in alone.filter(|it| it.check == Check::Ensemble) {
                     finding.example = format!(
                         "`{}` requires that {}, and the mean of {} misses that by {:.3}",
                         margin.property,
@@ -171,7 +168,7 @@ impl<'a> Campaign<'a> {
                         -seeds.mean
                     );
                     let trials = margins.iter().filter(|&&it| it < 0.0).count() as u64;
-                    let shown = Shown { finding, trials, evidence, trial: worst.clone() };
+                    let shown = Shown { finding, trials, trial: worst.clone() };
                     campaign.shown.entry(Check::Ensemble).or_insert(shown);
                 }
             }
@@ -198,9 +195,9 @@ impl<'a> Campaign<'a> {
             let played: Vec<_> =
                 batch.par_iter().map(|it| it.play(model, false)).collect::<Result<_>>()?;
             for (trial, mut played) in batch.iter().zip(played) {
-                played.findings.retain(|(it, _)| counts(&it.check));
+                played.findings.retain(|it| counts(&it.check));
                 campaign.trials += 1;
-                campaign.passed += u64::from(!played.findings.iter().any(|(it, _)| it.fails));
+                campaign.passed += u64::from(!played.findings.iter().any(|it| it.fails));
                 campaign.simulated = campaign.simulated + trial.setup.session().duration;
                 campaign.ran.extend(played.ran.into_iter().filter(counts));
                 played.findings.into_iter().for_each(|it| campaign.note(it, trial));
@@ -225,12 +222,11 @@ impl<'a> Campaign<'a> {
     }
 
     /// One that fails takes the place of one that is accepted.
-    fn note(&mut self, (finding, evidence): (Finding, Evidence), trial: &Trial<'a>) {
+    fn note(&mut self, finding: Finding, trial: &Trial<'a>) {
         let (check, earlier) = (finding.check, self.shown.remove(&finding.check));
         let trials = earlier.as_ref().map_or(0, |it| it.trials) + 1;
         let kept = earlier.filter(|it| it.finding.fails || !finding.fails);
-        let shown =
-            kept.unwrap_or_else(|| Shown { finding, trials, evidence, trial: trial.clone() });
+        let shown = kept.unwrap_or_else(|| Shown { finding, trials, trial: trial.clone() });
         self.shown.insert(check, Shown { trials, ..shown });
     }
 }
@@ -244,6 +240,6 @@ impl Shown<'_> {
 
     pub fn reproduce(&self, model: &Model) -> Result<Reproducer> {
         let layers = self.trial.setup.clone().set(self.trial.layer())?;
-        Ok(finding::reproduce(self.finding.cause, &self.evidence, &layers, Some(model)))
+        Ok(finding::reproduce(&self.finding, &layers, Some(model)))
     }
 }

@@ -3,13 +3,17 @@
 use std::path::Path;
 
 use anstyle::AnsiColor;
+use itertools::Itertools;
 
 use super::{Grid, grid::BOLD, session::requirements};
 use crate::{
     config::{Attach, Session},
     core::{InputSource, Time},
-    run::{Folder, Summary, Verdict, finding::Finding},
-    text::{count, counted, list},
+    run::{
+        Folder, Summary, Verdict,
+        finding::{Finding, concern},
+    },
+    text::{brief, count, counted, list},
 };
 
 pub fn print_tables(headline: &str, findings: &[Finding], grids: &[Grid], folder: &Folder) {
@@ -30,13 +34,18 @@ pub fn describe_session(summary: &Summary, session: &Session, folder: &Path) -> 
     };
     let style = colour.on_default().bold();
     let mut page = format!("{style}{word}{style:#}  {}\n\n", summary.reason);
-    page.extend(summary.findings.iter().map(describe_finding));
-    if let [only] = &summary.findings[..]
-        && !only.message.contains(&only.example)
-    {
-        page += &labelled("Example", &only.example);
+    let shown = summary.findings.iter().filter(|it| it.is_shown()).collect_vec();
+    for finding in &shown {
+        page += &describe_finding(finding);
+        let is_alone =
+            shown.iter().all(|it| it.cause == finding.cause || !it.fails && finding.fails);
+        let is_news = finding.evidence.news.is_some() && finding.fails;
+        if (is_alone || is_news) && !finding.message.contains(&finding.example) {
+            page += &labelled("Example", &finding.example);
+        }
     }
-    page.extend(summary.findings.first().map(|first| describe_replay(first, folder)));
+    let first = shown.iter().find(|it| it.fails).or(shown.first());
+    page.extend(first.map(|first| describe_replay(first, folder)));
     let report = ("Report", folder.join("report.html").display().to_string());
     for (label, text) in
         requirements(summary).into_iter().chain(describe_facts(summary, session)).chain([report])
@@ -57,6 +66,7 @@ fn describe_replay(finding: &Finding, folder: &Path) -> String {
 
 fn describe_finding(finding: &Finding) -> String {
     let state = match finding {
+        Finding { unlisted: true, .. } => " (not new)",
         Finding { accepted: true, .. } => " (accepted)",
         Finding { fails: false, .. } => " (tolerated)",
         _ => "",
@@ -88,6 +98,21 @@ pub fn describe_facts(summary: &Summary, session: &Session) -> Vec<(&'static str
     let simulated = Time::from_secs_f64(summary.simulated_seconds).whole_seconds();
     let cut_short = if summary.interrupted { ", then interrupted" } else { "" };
     line("Time", format!("{simulated} in {:.2} s{cut_short}", summary.wall_seconds));
+    let known = summary.findings.iter().filter(|it| !it.is_shown());
+    let known = list(known.map(|it| concern(it.cause, session)).unique());
+    let gone = summary.gone.iter().chunk_by(|it| &it.of);
+    let gone = gone.into_iter().map(|(of, scenes)| {
+        match summary.findings.iter().any(|it| concern(it.cause, session) == *of) {
+            true => format!("{of} at {}", brief(&list(scenes.map(|it| &it.scene)))),
+            false => of.to_string(),
+        }
+    });
+    let gone = gone.map(|it| it.trim_end_matches(" at ").to_owned()).join("; ");
+    for (label, text) in [("Known", known), ("Gone", gone)] {
+        if !text.is_empty() {
+            line(label, text);
+        }
+    }
     if let Some(ptcr) = summary.total.ptcr {
         let (cases, situations) = (summary.total.count.cases, summary.situations.count.cases);
         let situations =

@@ -1,6 +1,6 @@
 //! Makes the parts that a session's document describes.
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -10,9 +10,10 @@ use crate::{
     core::{Schedule, Seed, SensorSet, Time},
     judge::{
         Judge,
-        checks::{Check, StageJudge, Tolerances, Translator},
+        checks::{Census, Check, StageJudge, Tolerances, Translator},
         corridor::LoopJudge,
         requirements::Requirements,
+        versions::{Timing, Trace, Versions},
     },
     records::{self, Model, Records},
     sim::{
@@ -20,10 +21,15 @@ use crate::{
         sa_bsn::{self, Parts, Variant, fusion},
     },
     stimulus::patient::{self, Episode, Kind, Origin, Patient, Row, Script, Steering},
+    text,
 };
 
 /// Twice those in which the SA-BSN's sensors recharge.
 const RECHARGE_CYCLES: f64 = 200.0;
+
+/// By which a live hub's answer may move between two equal sessions, besides its timer's phase.
+const SIMULATED_JITTER: Time = Time::from_millis(250);
+const WALL_JITTER: Time = Time::from_millis(500);
 
 pub fn model(session: &Session) -> Result<Model> {
     Model::load(session.model.as_deref())
@@ -156,6 +162,11 @@ pub fn judge(session: &Session, settle: Time) -> Judge {
             translator,
         );
     }
+    judge.log.census = session.knows_scenes().then(|| census(session));
+    judge.versions = session.earlier.clone().map(|(earlier, was_simulated)| {
+        let present = Trace::new(&session.spec, session.beds(), session.duration);
+        Box::new(versions(session, (earlier, was_simulated), present))
+    });
     judge.is_ensemble = session.finding.as_ref().is_some_and(|it| it.is_check(Check::Ensemble));
     judge.loop_judge = session.mape.watch.map(|_| {
         let (rules, rates) = (
@@ -171,4 +182,25 @@ pub fn judge(session: &Session, settle: Time) -> Judge {
         ))
     });
     judge
+}
+
+pub fn census(session: &Session) -> Box<Census> {
+    let (vitals, rows) = (&session.spec.vitals, session.scripted_rows());
+    let values = rows.iter().flat_map(|row| &row.values);
+    let values = values.filter_map(|(name, &value)| Some((text::position(vitals, name)?, value)));
+    Box::new(Census::new(&Vec::from_iter(vitals.values().map(|it| it.normal)), values))
+}
+
+/// A session's answers beside those of an earlier one, whose BSN may have been simulated.
+pub fn versions(session: &Session, earlier: (Arc<Trace>, bool), present: Trace) -> Versions {
+    let (earlier, was_simulated) = earlier;
+    let timing = match session.against_slack {
+        Some(slack) => Timing::Within(slack),
+        None if was_simulated && session.target.is_simulated() => Timing::Exact,
+        None if session.link.use_sim_time => Timing::Timer(SIMULATED_JITTER),
+        None => Timing::Timer(WALL_JITTER),
+    };
+    let has_own_sensors = session.attach() == Attach::Sensors;
+    let (spec, beds) = (session.spec.clone(), session.link.namespace.clone());
+    Versions { spec, earlier, present, beds, timing, has_own_sensors }
 }

@@ -19,7 +19,7 @@ mod verdict;
 mod ward;
 pub mod writer;
 
-pub use assembly::{adapter, bsn, judge, model, patient};
+pub use assembly::{adapter, bsn, judge, model, patient, versions};
 pub use embedded::{Embedded, Stage};
 pub use ending::Ending;
 pub use folder::{Folder, OutFile, VERSION, command_line};

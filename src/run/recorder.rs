@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::{
-    Beginning, Ending, Folder, Stimuli, Summary, Writer,
-    finding::{self, Finding, Player, write_findings},
+    Beginning, Ending, Folder, Stimuli, Summary, Writer, assembly,
+    finding::{self, AcceptFile, Finding, Player, write_findings},
     tables::Table,
     timeline::{Timeline, TimelineBuilder},
     writer,
@@ -113,6 +113,7 @@ impl Recorder {
         let oracle = oracle.transpose()?.map(Arc::new);
         let mut judge = judge(&session, settle, oracle.as_ref(), Time::ZERO)?;
         judge.keeps_cases = true;
+        judge.log.census.get_or_insert_with(|| assembly::census(&session));
         let folder = Folder::claim(outputs.folder, &session.name, &config)?;
         let beginning = Beginning { format: Beginning::FORMAT, config, settle };
         let recording = outputs.recording.then(|| {
@@ -281,30 +282,35 @@ impl Recorder {
             .try_for_each(|it| it.flush(&self.folder))
     }
 
-    fn write_findings(&self, findings: &[Finding], live: Option<(Player, &Model)>) -> Result<()> {
-        let (evidence, layers) = (&self.judge.log.evidence, &self.layers);
-        let is_replay = self.session.finding.is_some();
+    fn write_findings(&self, summary: &Summary, live: Option<(Player, &Model)>) -> Result<()> {
+        let (findings, layers, session) = (&summary.findings, &self.layers, &self.session);
+        let is_replay = session.finding.is_some();
         let found: Vec<_> = match live.filter(|_| !is_replay) {
             Some((player, model)) => {
-                let mut reproduce = |it: &Finding| {
-                    finding::reproduce_with(
-                        it.cause,
-                        &evidence[&it.cause],
-                        layers,
-                        Some((&mut *player, model)),
-                    )
+                // A live BSN's time is spent on what is new.
+                let mut reproduce = |it: &Finding| match it.accepted {
+                    true => finding::reproduce(it, layers, None),
+                    false => finding::reproduce_with(it, layers, Some((&mut *player, model))),
                 };
                 findings.iter().map(|it| (it.clone(), reproduce(it))).collect()
             }
             None => {
                 let model = self.model.as_ref().filter(|_| !is_replay);
-                let reproduce = |it: &Finding| {
-                    finding::reproduce(it.cause, &evidence[&it.cause], layers, model)
-                };
+                let reproduce = |it: &Finding| finding::reproduce(it, layers, model);
                 findings.par_iter().map(|it| (it.clone(), reproduce(it))).collect()
             }
         };
-        write_findings(&self.folder, &found, &[])
+        let census = self.judge.log.census.as_ref();
+        let accept =
+            census.filter(|_| !findings.is_empty() || !session.accept.is_empty()).map(|it| {
+                AcceptFile::of_census(session, it, findings).keeping(
+                    &session.accept,
+                    |concern, known| {
+                        summary.gone.iter().any(|it| it.of == *concern && it.known == *known)
+                    },
+                )
+            });
+        write_findings(&self.folder, &found, accept)
     }
 
     pub fn finish(self, ending: &Ending) -> Result<Results> {
@@ -315,7 +321,7 @@ impl Recorder {
     pub fn finish_with(
         mut self,
         ending: &Ending,
-        live: Option<(Player, &Model)>,
+        mut live: Option<(Player, &Model)>,
     ) -> Result<Results> {
         self.conclude_windows(ending.reached);
         let recorded = ending;
@@ -327,9 +333,13 @@ impl Recorder {
             writer::FILE,
             self.recording.as_mut().map_or(Ok(()), |it| it.finish(recorded)),
         )?;
+        if let Some((player, _)) = &mut live {
+            finding::mark_intermittent(&mut self.judge, &self.session, &mut **player);
+        }
         let summary = Summary::new(&self.session, &self.judge, ending, self.started.elapsed());
-        self.write_findings(&summary.findings, live)?;
-        self.look_at_findings();
+        self.write_findings(&summary, live)?;
+        let shown = summary.findings.iter().filter(|it| it.is_shown());
+        shown.for_each(|it| self.timeline.look_at(it.evidence.first));
         let Self { folder, session, judge, notes, timeline, stimuli, .. } = self;
         let timeline = timeline.finish(ending.reached);
         let timeline_json = serde_json::to_string(&timeline)?;

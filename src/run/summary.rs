@@ -14,7 +14,7 @@ use crate::{
     },
     run::{
         Ending,
-        finding::{self, Finding},
+        finding::{self, Finding, Gone},
     },
     spec::sa_bsn::Level,
 };
@@ -55,6 +55,9 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learned: Option<Appraisal>,
     pub findings: Vec<Finding>,
+    /// The known scenes that went right.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gone: Vec<Gone>,
     #[serde(skip)]
     pub checks: Vec<Check>,
     pub checks_not_run: IndexMap<Check, &'static str>,
@@ -91,6 +94,7 @@ impl Summary {
         let findings = finding::findings(session, judge);
         let requirements = verdict::standings(session, judge, &findings);
         let (verdict, reason) = verdict::decide(session, judge, &requirements, &findings, ending);
+        let is_whole = verdict != Verdict::CouldNotTest && ending.reached >= session.duration;
         Self {
             format: Self::FORMAT,
             verdict,
@@ -118,6 +122,7 @@ impl Summary {
             margins: judge.loop_judge.iter().flat_map(|loop_judge| loop_judge.margins()).collect(),
             learned: judge.appraisal().cloned(),
             findings,
+            gone: if is_whole { finding::gone(session, judge) } else { Vec::new() },
             checks: session.catalogue().collect(),
             checks_not_run: finding::not_run(session, judge),
             faults_not_injected: session

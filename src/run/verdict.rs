@@ -129,6 +129,10 @@ pub fn decide(
             Some(format!("interrupted after {}", ending.reached.whole_seconds()))
         }
         _ if ending.doubt.is_some() => ending.doubt.clone(),
+        _ if session.against.is_some() && judge.versions.is_none() => {
+            Some("only `run` and `replay` can hold a session against an earlier one".into())
+        }
+        _ if judge.incomparable.is_some() => judge.incomparable.clone(),
         Some(concern) => lack_of_replay(concern, session, judge, standings),
         None => lack_of_session(session, judge, standings),
     };
@@ -157,7 +161,9 @@ pub(super) fn lack_of_replay(
                 .into(),
         );
     }
-    let stalled = judge.log.evidence.iter().find(|(cause, _)| cause.check == Check::Stall);
+    let stalled = judge.log.evidence.iter().find(|&(&cause, _)| {
+        cause.check == Check::Stall && !finding::is_known(cause, session, judge)
+    });
     let is_loop = session.mape.watch.is_some();
     let unreached = (stalled.filter(|_| !is_loop).map(|(_, it)| it.example.clone()))
         .or_else(|| unheard(session, judge).filter(|_| !is_loop))
@@ -187,6 +193,10 @@ fn lack_of_session(session: &Session, judge: &Judge, standings: &[Standing]) -> 
             return (!judge.has(Need::LoopMessages)).then(|| Need::LoopMessages.lack().into());
         }
         0 if judge.tally.outcomes == 0 => "the hub gave no outcome".into(),
+        _ if judge.versions.is_some() && spec.requirements.is_empty() => return None,
+        _ if spec.requirements.is_empty() => {
+            "the spec has no requirement, so these results serve only for --against".into()
+        }
         0 if spec.is_sa_bsn() || spec.requirements.values().any(|it| it.bounds().is_some()) => {
             format!(
                 "none of {} outcomes was a test case; try a longer session",
@@ -233,6 +243,12 @@ fn why_passed(
     let reason = match (&session.finding, total.ptcr()) {
         (Some(concern), _) => return format!("the finding `{concern}` did not show"),
         _ if session.mape.watch.is_some() => return "there is no new finding in the loop".into(),
+        _ if judge.versions.is_some() => {
+            "no settled answer, delay or pace differs from the earlier session's".into()
+        }
+        _ if findings.iter().any(|it| it.unlisted) => {
+            "the BSN is unchanged on the seed of the known findings, so those of this seed are not new".into()
+        }
         _ if findings.iter().any(|it| it.accepted) => "there is no new finding".into(),
         (_, Some(ptcr)) if ptcr < session.min_pass_rate => format!(
             "{ptcr:.2} % of the cases passed; the checks that the others fail are turned off"

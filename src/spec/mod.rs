@@ -301,7 +301,7 @@ fn parameter(parameters: &IndexMap<String, f64>, name: &str) -> Result<usize> {
     text::position(parameters, name).with_context(|| format!("the spec has no parameter `{name}`"))
 }
 
-fn expectation_id(output: &str) -> String {
+pub fn expectation_id(output: &str) -> String {
     format!("expected-{output}")
 }
 

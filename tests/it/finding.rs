@@ -64,17 +64,6 @@ fn an_hour_finds_the_real_defects_and_each_reproducer_fails_until_it_is_fixed() 
 }
 
 #[test]
-fn only_a_finding_that_is_not_accepted_fails_the_session() {
-    let desk = Desk::new();
-    desk.adapta("run --scenario probe --out first").exits(1);
-    desk.adapta("run --scenario probe --accept first/accept.yaml").exits(0).says("no new finding");
-    desk.write("fewer.yaml", desk.read("first/accept.yaml").replace("direction:", "bias:"));
-    desk.adapta("run --scenario probe --accept fewer.yaml")
-        .exits(1)
-        .says("FAILED  The risk of oxygen");
-}
-
-#[test]
 fn a_check_that_lacks_what_it_needs_or_is_off_is_shown_as_not_run() {
     let desk = Desk::new();
     desk.write("mine.yaml", "checks: {enabled: {order: false}}");

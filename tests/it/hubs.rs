@@ -9,10 +9,10 @@ use crate::{
     ros2::Lab,
 };
 
-const FOLLOWING: &str = "--ros-args -r __ns:=/bed3 -p use_sim_time:=true";
-const SIMULATED: &str = "--target ros2 --namespace /bed3 --use-sim-time";
+pub const FOLLOWING: &str = "--ros-args -r __ns:=/bed3 -p use_sim_time:=true";
+pub const SIMULATED: &str = "--target ros2 --namespace /bed3 --use-sim-time";
 
-fn example(spec: &str) -> String {
+pub fn example(spec: &str) -> String {
     format!("python3 {}/{}.py", source("examples/hubs").display(), spec.replace('-', "_"))
 }
 
@@ -22,7 +22,7 @@ fn restyled(spec: &str, style: &str) -> String {
 }
 
 impl Lab {
-    fn starting(&self, hub: &str, arguments: &str) -> Running {
+    pub fn starting(&self, hub: &str, arguments: &str) -> Running {
         let mut adapta = Command::new(self.programs.join("adapta"));
         self.start(adapta.args(arguments.split_whitespace()).args(["--start", hub]))
     }

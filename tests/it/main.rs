@@ -10,6 +10,7 @@ mod exporting;
 mod fidelity;
 mod finding;
 mod fixture;
+mod gating;
 mod golden;
 mod hubs;
 mod judging;

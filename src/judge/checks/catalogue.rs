@@ -25,6 +25,10 @@ pub enum Check {
     Stall,
     Wrong,
     Overdue,
+    Changed,
+    Retimed,
+    Pace,
+    Intermittent,
     Hidden,
     Underrated,
     Extreme,
@@ -132,6 +136,7 @@ pub enum Need {
     Models,
     OneWayTests,
     Prediction,
+    EarlierVersion,
 }
 
 impl Check {
@@ -141,6 +146,22 @@ impl Check {
         match self {
             Wrong => (Hub, Outcomes, "An answer is not the one that is required"),
             Overdue => (Hub, Outcomes, "An answer comes after its deadline"),
+            Changed => (Hub, EarlierVersion, "An answer is not that of the earlier version"),
+            Retimed => (
+                Hub,
+                EarlierVersion,
+                "An answer comes at another time than that of the earlier version",
+            ),
+            Pace => (
+                Hub,
+                EarlierVersion,
+                "An output is sent at another pace than by the earlier version",
+            ),
+            Intermittent => (
+                Hub,
+                EarlierVersion,
+                "The hub differed from the earlier version, and did not when that was played again",
+            ),
             Unasked => (Hub, Outcomes, "An output is sent when it must not be"),
             MissedAlarm => (System, Readings, "No alarm is raised for a patient who is critical"),
             Stall => (Hub, Readings, "The hub stopped answering while its sensors sent"),
@@ -253,6 +274,16 @@ impl Check {
         matches!(self, Self::Wrong | Self::Overdue | Self::Unasked)
     }
 
+    /// Whether it holds a BSN against an earlier version.
+    pub fn is_of_versions(self) -> bool {
+        self.describe().1 == Need::EarlierVersion
+    }
+
+    /// An answer is known to be late only once it has come, and is wrong until then.
+    pub fn counted_as(self) -> Self {
+        if self == Self::Overdue { Self::Wrong } else { self }
+    }
+
     pub fn is_learned(self) -> bool {
         self.describe().1 == Need::Prediction
     }
@@ -291,6 +322,7 @@ impl Need {
             Self::Prediction => {
                 "the learned oracle cannot tell: the inputs are unlike those of its training"
             }
+            Self::EarlierVersion => "no earlier session was named",
             Self::Models => "the loop does not show its models",
             Self::OneWayTests => "one-way tests need a simulated loop, or a program",
             Self::MalformedInput => "no malformed reading was sent; see the scenario `malformed`",

@@ -1,14 +1,11 @@
 //! Checks the hub's outcomes against each other, and against the inputs that they show.
 
-use super::{Check, EvidenceLog, Tolerances};
+use super::{Check, EvidenceLog, Tolerances, log::STEADY};
 use crate::{
     core::{Input, InputSource, Outcome, SensorSet, Time},
     spec::sa_bsn::{Label, Labels, Level, Ranges},
     text,
 };
-
-/// A hub whose inputs are known only from outside has caught up with them after this long.
-const STEADY: Time = Time::from_secs(1);
 
 #[derive(Clone, Default)]
 struct Seen {
@@ -132,7 +129,8 @@ impl HubWatch {
         };
         let below_all = || on.iter().all(|sensor| status < inputs[sensor].risk - tolerances.status);
         if on.len() > 1 && below_all() && (Labels::of(inputs).high & on) == on {
-            log.flag(Check::Dilution, SensorSet::EMPTY, || {
+            let least = on.iter().map(|sensor| inputs[sensor].risk).fold(f64::MAX, f64::min);
+            log.flag_status(Check::Dilution, SensorSet::EMPTY, least - status, || {
                 format!("the risks {} give {status:.1}", spell(inputs))
             });
         }

@@ -1,8 +1,8 @@
 //! What the checks have seen, grouped by cause.
 
-use std::collections::BTreeMap;
+use std::{cell::LazyCell, collections::BTreeMap};
 
-use super::Check;
+use super::{Census, Check, Example, Occurrence};
 use crate::{
     core::{Component, Fault, SensorSet, Time},
     stimulus::patient::Row,
@@ -11,7 +11,9 @@ use crate::{
 /// With a fault, and again without.
 const MOST_WITNESSES: usize = 6;
 /// Occurrences that are closer than this are one episode.
-const EPISODES_APART: Time = Time::from_secs(3);
+pub(super) const EPISODES_APART: Time = Time::from_secs(3);
+/// A hub has caught up with values that have stood for this long.
+pub(super) const STEADY: Time = Time::from_secs(1);
 const WITNESSES_APART: Time = Time::from_secs(15);
 /// A fault that ended this long ago may still be the cause.
 const FAULT_MEMORY: Time = Time::from_secs(30);
@@ -37,10 +39,36 @@ pub struct Evidence {
     /// Stretches of time in which it showed.
     pub episodes: u64,
     pub first: Time,
-    last: Time,
+    pub last: Time,
     pub sensors: SensorSet,
     pub example: String,
     pub witnesses: Vec<Witness>,
+    /// Given if it is only what is new of something that is partly known.
+    pub news: Option<News>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum News {
+    Scene,
+    Answer,
+    Length,
+    Rate,
+}
+
+impl Evidence {
+    /// With nothing counted yet.
+    pub fn at(first: Time, example: String) -> Self {
+        Self {
+            count: 0,
+            episodes: 0,
+            first,
+            last: first,
+            sensors: SensorSet::EMPTY,
+            example,
+            witnesses: Vec::new(),
+            news: None,
+        }
+    }
 }
 
 /// The scene of one occurrence, from which a short session can try to show it again.
@@ -57,9 +85,12 @@ pub struct Witness {
 
 pub struct EvidenceLog {
     pub evidence: BTreeMap<Cause, Evidence>,
+    /// Kept only where known findings are read or written.
+    pub census: Option<Box<Census>>,
     pub now: Time,
     pub profile: Option<usize>,
     values: Vec<[f64; 2]>,
+    changed: Time,
     /// Each with the time until which it is remembered.
     faults: Vec<(Component, Fault, Time)>,
 }
@@ -69,7 +100,9 @@ impl EvidenceLog {
         let values = vec![[f64::NAN; 2]; sensors];
         Self {
             evidence: BTreeMap::new(),
+            census: None,
             now: Time::ZERO,
+            changed: Time::ZERO,
             profile: None,
             values,
             faults: Vec::new(),
@@ -81,6 +114,7 @@ impl EvidenceLog {
     pub fn note_value(&mut self, sensor: usize, value: f64) {
         let [before, latest] = self.values[sensor];
         self.values[sensor] = [if value == latest { before } else { latest }, value];
+        self.changed = if value == latest { self.changed } else { self.now };
     }
 
     pub fn value(&self, sensor: usize) -> f64 {
@@ -111,12 +145,63 @@ impl EvidenceLog {
         sensors: SensorSet,
         example: impl FnOnce() -> String,
     ) -> Option<&mut Witness> {
+        let occurrence = |log: &Self| Occurrence::of(check.into(), sensors.single(), log.now);
+        self.flag_as(check, sensors, occurrence, example)
+    }
+
+    /// The same for a status that is off by this much, for the values that the vitals have now.
+    pub fn flag_status(
+        &mut self,
+        check: Check,
+        sensors: SensorSet,
+        off_by: f64,
+        example: impl FnOnce() -> String,
+    ) {
+        let occurrence = |log: &Self| {
+            let occurrence = Occurrence::of(check.into(), sensors.single(), log.now);
+            log.among_values(STEADY, Occurrence { off_by: off_by.max(0.0), ..occurrence })
+        };
+        self.flag_as(check, sensors, occurrence, example);
+    }
+
+    /// Puts an occurrence into the scene of the latest values, which settle in this time.
+    pub fn among_values(&self, settling: Time, occurrence: Occurrence) -> Occurrence {
+        let values = self.values.iter().map(|it| it[1]).enumerate();
+        let settled = Some(self.changed).filter(|&it| occurrence.since >= Some(it + settling));
+        let values = values.filter(|(_, value)| !value.is_nan());
+        self.census.as_ref().map_or(occurrence, |it| it.among(values, settled, occurrence))
+    }
+
+    fn flag_as(
+        &mut self,
+        check: Check,
+        sensors: SensorSet,
+        occurrence: impl FnOnce(&Self) -> Occurrence,
+        example: impl FnOnce() -> String,
+    ) -> Option<&mut Witness> {
+        let (cause, example) = (check.into(), LazyCell::new(example));
+        if self.census.is_some() {
+            self.count(occurrence(self), |log| Example {
+                cause,
+                sentence: example.clone(),
+                witness: log.witness(log.now),
+            });
+        }
         let is_new = self.of(check).is_none_or(|it| self.now - it.last > EPISODES_APART);
-        if self.note(self.now, check.into(), sensors, is_new, example) {
+        if self.note(self.now, cause, sensors, is_new, || example.clone()) {
             let witness = self.witness(self.now);
-            return self.evidence.get_mut(&check.into()).map(|it| it.witnesses.push_mut(witness));
+            return self.evidence.get_mut(&cause).map(|it| it.witnesses.push_mut(witness));
         }
         None
+    }
+
+    /// Adds an occurrence to the census.
+    pub fn count(&mut self, occurrence: Occurrence, example: impl FnOnce(&Self) -> Example) {
+        let is_worst = self.census.as_ref().is_some_and(|it| it.is_worst(&occurrence));
+        let example = is_worst.then(|| example(self));
+        if let Some(census) = &mut self.census {
+            census.add(occurrence, example);
+        }
     }
 
     /// The same for a stretch of time that began with this scene.
@@ -153,15 +238,8 @@ impl EvidenceLog {
         is_new: bool,
         example: impl FnOnce() -> String,
     ) -> bool {
-        let evidence = self.evidence.entry(cause).or_insert_with(|| Evidence {
-            count: 0,
-            episodes: 0,
-            first: Time::NEVER,
-            last: time,
-            sensors,
-            example: String::new(),
-            witnesses: Vec::new(),
-        });
+        let evidence =
+            self.evidence.entry(cause).or_insert_with(|| Evidence::at(Time::NEVER, String::new()));
         if time < evidence.first {
             (evidence.first, evidence.example) = (time, example());
         }

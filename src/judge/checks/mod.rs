@@ -2,6 +2,7 @@
 
 mod answers;
 mod catalogue;
+mod census;
 mod hub;
 mod log;
 mod presence;
@@ -15,7 +16,8 @@ use serde::Deserialize;
 use self::{answers::AnswerWatch, hub::HubWatch, presence::Presence, sensor::RiskWatch};
 pub use self::{
     catalogue::{Check, Concern, Need, Stage},
-    log::{Cause, Evidence, EvidenceLog, Witness},
+    census::{Census, Example, Extent, Occurrence, Place, Scene, Side, Sighting, Written},
+    log::{Cause, Evidence, EvidenceLog, News, Witness},
     translator::Translator,
 };
 use super::Disturbance;
@@ -44,6 +46,7 @@ impl Settings {
                 || check.explains_cases()
                 || check.is_of_loop()
                 || check.is_learned()
+                || check.is_of_versions()
                 || matches!(check, Check::Stall | Check::Level),
         )
     }

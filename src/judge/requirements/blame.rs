@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     core::{SensorSet, Time},
-    judge::checks::{Cause, Check, EvidenceLog, Witness},
+    judge::checks::{Cause, Check, EvidenceLog, Example, Occurrence, Side, Witness},
     spec::{Recent, Variables},
     text,
 };
@@ -24,6 +24,8 @@ pub struct Breach {
     pub overdue: Option<([f64; 2], Vec<u64>)>,
     /// False if it goes on from an earlier one, which a moment of doubt cut short.
     pub is_new: bool,
+    /// As the census has its beginning.
+    pub occurrence: Occurrence,
 }
 
 impl Breach {
@@ -37,8 +39,10 @@ impl Breach {
     ) -> Self {
         // The SA-BSN's requirements are named after its checks, and their findings are those checks'.
         let is_named = !facts.spec.is_sa_bsn() || facts.spec.is_expectation(requirement);
+        let cause = Cause { check, requirement: is_named.then_some(requirement), vital: None };
         Self {
-            cause: Cause { check, requirement: is_named.then_some(requirement), vital: None },
+            cause,
+            occurrence: Occurrence::of(cause, None, time),
             vitals: SensorSet::EMPTY,
             witness: log.witness(time),
             sentence: facts
@@ -68,11 +72,55 @@ impl Breach {
         }
     }
 
-    pub fn file(self, log: &mut EvidenceLog) {
+    pub fn is(&self, check: Check) -> bool {
+        self.cause.check == check
+    }
+
+    /// As the example of a scene.
+    pub fn example(&self) -> Example {
+        let rows = self.scene.clone().map(Scene::rows).unwrap_or_default();
+        let witness = Witness { rows, ..self.witness.clone() };
+        Example { cause: self.cause, sentence: self.sentence.clone(), witness }
+    }
+
+    pub fn file(self, end: Time, log: &mut EvidenceLog) {
+        // A wrong answer lasts for as long as its inputs do, which says nothing about the hub.
+        let is_timed = !self.is(Check::Wrong) && !self.is(Check::Unasked);
+        let lasts = if is_timed { end - self.witness.time } else { Time::ZERO };
+        log.count(Occurrence { lasts, ..self.occurrence }, |_| self.example());
         let Self { cause, vitals, witness, sentence, scene, is_new, .. } = self;
         if let Some(witness) = log.episode(witness, cause, vitals, is_new, sentence) {
             witness.rows = scene.map(Scene::rows).unwrap_or_default();
         }
+    }
+}
+
+/// An answer that is wrong now, as the census counts it.
+pub fn occurrence(
+    began: Occurrence,
+    (now, within): (Time, Time),
+    (required, code): ([f64; 2], f64),
+    facts: &Facts,
+    view: &Recent,
+    log: &EvidenceLog,
+) -> Occurrence {
+    let mut it = Occurrence { since: Some(now), ..began };
+    (it.place.vital, it.off_by) = (None, 0.0);
+    if it.place.check == Check::Wrong {
+        let (side, off_by) = match required {
+            _ if !code.is_finite() => (Side::Invalid, 0.0),
+            [least, _] if code < least => (Side::TooLow, least - code),
+            [_, most] => (Side::TooHigh, code - most),
+        };
+        (it.place.side, it.off_by) = (Some(side), off_by.max(0.0));
+    }
+    match &log.census {
+        Some(census) if !facts.spec.is_sa_bsn() => {
+            let values = (0..facts.spec.vitals.len()).map(|vital| (vital, view.value(vital)));
+            let changed = facts.history.changed;
+            census.among(values, Some(changed).filter(|&it| now >= it + within), it)
+        }
+        _ => log.among_values(within, it),
     }
 }
 

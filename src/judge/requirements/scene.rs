@@ -2,20 +2,25 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use crate::{core::Time, spec::Spec, stimulus::patient::Row};
+use crate::{core::Time, judge::checks::Written, spec::Spec, stimulus::patient::Row};
 
 /// Beyond this, older readings are left out of a scene.
 const MAX_READINGS: usize = 4096;
 
 type Readings = VecDeque<(Time, usize, f64)>;
 
+#[derive(Clone)]
 pub struct History {
     spec: Arc<Spec>,
     /// Long enough to raise what the spec can remember, and to clear it.
     span: Time,
     readings: Readings,
+    latest: Vec<u64>,
+    /// When a sensor last sent another value than before.
+    pub changed: Time,
 }
 
+#[derive(Clone)]
 pub struct Scene {
     history: History,
     end: Time,
@@ -27,7 +32,8 @@ impl History {
         let span = (spec.settling() + lasts.max().unwrap_or_default()) * 3;
         // The SA-BSN's scenes are the patient's values, which its readings need not be.
         let span = if spec.is_sa_bsn() { Time::ZERO } else { span };
-        Self { spec: spec.clone(), span, readings: VecDeque::new() }
+        let latest = vec![0; spec.vitals.len()];
+        Self { spec: spec.clone(), span, readings: VecDeque::new(), latest, changed: Time::ZERO }
     }
 
     #[inline]
@@ -36,20 +42,21 @@ impl History {
             let is_full = self.readings.len() == MAX_READINGS;
             self.readings.pop_front_if(|(time, ..)| is_full || *time + self.span < now);
             self.readings.push_back((now, vital, value));
+            if std::mem::replace(&mut self.latest[vital], value.to_bits()) != value.to_bits() {
+                self.changed = now;
+            }
         }
     }
 
     pub fn scene(&self, end: Time) -> Option<Scene> {
-        let history =
-            Self { spec: self.spec.clone(), span: self.span, readings: self.readings.clone() };
-        (self.span > Time::ZERO).then_some(Scene { history, end })
+        (self.span > Time::ZERO).then(|| Scene { history: self.clone(), end })
     }
 }
 
 impl Scene {
     /// A row for each time that the fastest sensor sent, with equal rows joined.
     pub fn rows(self) -> Vec<Row> {
-        let History { spec, span, mut readings } = self.history;
+        let History { spec, span, mut readings, .. } = self.history;
         let tick = spec.vitals.values().map(|it| it.every).min().unwrap_or(span);
         let first = readings.front().map_or(self.end - span, |it| it.0.max(self.end - span));
         let (mut rows, mut latest) = (Vec::<Row>::new(), vec![None; spec.vitals.len()]);
@@ -67,7 +74,9 @@ impl Scene {
                     None => row.silent.push(name.clone()),
                     Some((_, value)) if value.is_nan() => row.nan.push(name.clone()),
                     Some((_, value)) if value as f32 == sensor.normal as f32 => {}
-                    Some((_, value)) => _ = row.values.insert(name.clone(), short(value)),
+                    Some((_, value)) => {
+                        _ = row.values.insert(name.clone(), Written::of(value).value())
+                    }
                 }
             }
             match rows.last_mut() {
@@ -79,14 +88,5 @@ impl Scene {
         }
         rows.last_mut().into_iter().for_each(|last| last.hold = last.hold + spec.deadline() + tick);
         rows
-    }
-}
-
-/// The decimal that a 32-bit field was given.
-fn short(value: f64) -> f64 {
-    if f64::from(value as f32) == value {
-        (value as f32).to_string().parse().unwrap_or(value)
-    } else {
-        value
     }
 }

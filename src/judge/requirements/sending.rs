@@ -241,7 +241,7 @@ impl SendingWatch {
         }
         if let Some((mut breach, silence)) = self.episode.take() {
             breach.sentence.extend(silence.map(|since| format!("{:.1} s", (now - since).secs())));
-            breach.file(outbox.log);
+            breach.file(now, outbox.log);
         }
     }
 

@@ -164,6 +164,8 @@ impl ValueWatch {
                 (!is_echo && !is_told)
                     .then(|| self.breach(now, is_message, code, facts, view, outbox)),
             );
+        } else if is_message || is_news {
+            self.count_scene(now, code, facts, view, outbox);
         }
     }
 
@@ -223,7 +225,7 @@ impl ValueWatch {
             if is_message && unchanged.is_some() && unchanged == breach.overdue {
                 breach.came_late(now, self.within);
             }
-            breach.file(outbox.log);
+            breach.file(now, outbox.log);
             self.behind_since = None;
         }
     }
@@ -250,7 +252,7 @@ impl ValueWatch {
         code: f64,
         facts: &Facts,
         view: &Recent,
-        outbox: &Outbox,
+        outbox: &mut Outbox,
     ) -> Breach {
         let (output, required) = (&facts.spec.outputs[self.output], self.nearest(code));
         let check = match facts.standing[self.output] {
@@ -267,9 +269,33 @@ impl ValueWatch {
             self.blamed |= 1 << vital;
         }
         breach.overdue = (!is_message).then(|| (required, self.vitals(&facts.spec, view)));
+        let (times, answers) = ((now, self.within), (required, code));
+        breach.occurrence =
+            blame::occurrence(breach.occurrence, times, answers, facts, view, outbox.log);
+        outbox.log.count(breach.occurrence, |_| breach.example());
         breach.is_new = self.lasting != Some(check);
         self.lasting = Some(check).filter(|it| matches!(it, Check::MissedAlarm | Check::Stall));
         breach
+    }
+
+    /// An answer may stay wrong from one scene to the next.
+    #[cold]
+    fn count_scene(&self, now: Time, code: f64, facts: &Facts, view: &Recent, outbox: &mut Outbox) {
+        let (Some(Some(began)), Some(_)) = (&self.episode, &outbox.log.census) else { return };
+        let (required, position) = (self.nearest(code), self.requirement);
+        let (times, answers) = ((now, self.within), (required, code));
+        let occurrence =
+            blame::occurrence(began.occurrence, times, answers, facts, view, outbox.log);
+        if !occurrence.place.scene.is_settled() {
+            return;
+        }
+        outbox.log.count(occurrence, |log| {
+            let (sentence, culprit) = blame::wrong_answer(now, position, required, 0, facts, view);
+            let mut breach =
+                Breach::new(now, occurrence.place.check, position, sentence, facts, log);
+            culprit.into_iter().for_each(|vital| breach.blame(vital));
+            breach.example()
+        });
     }
 
     /// The values of the vitals that the answer depends on.
@@ -298,7 +324,11 @@ impl ValueWatch {
     }
 
     pub fn close(&mut self, outbox: &mut Outbox) {
-        self.episode.take().flatten().into_iter().for_each(|breach| breach.file(outbox.log));
+        self.episode
+            .take()
+            .flatten()
+            .into_iter()
+            .for_each(|it| it.file(outbox.log.now, outbox.log));
     }
 
     /// Whether a hub with no delay would have its alarm on, and whether some choice demands that.

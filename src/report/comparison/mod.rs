@@ -20,6 +20,8 @@ use crate::{
 
 /// Answers are compared in windows this long, since no two hubs tick together.
 const WINDOW_SECONDS: f64 = 10.0;
+/// The share by which the rates of two equal hubs may differ.
+const OTHER_RATE: f64 = 0.05;
 const MOST_STRETCHES: usize = 10;
 /// Rates are compared in this many equal parts of the shorter session.
 const PARTS: usize = 6;
@@ -54,7 +56,12 @@ impl Side {
     }
 }
 
-pub fn write_comparison(folder: &Folder, sides: [&Side; 2]) -> Result<()> {
+/// `differences` are those that `--against` would find, or why it could not look for any.
+pub fn write_comparison(
+    folder: &Folder,
+    sides: [&Side; 2],
+    differences: Result<Vec<String>>,
+) -> Result<()> {
     let seconds = sides[0].simulated_seconds.min(sides[1].simulated_seconds);
     let window = sides.iter().map(|side| side.timeline.width()).fold(WINDOW_SECONDS, f64::max);
     let span = |from: usize, to: usize| from as f64 * window..seconds.min(to as f64 * window);
@@ -72,19 +79,33 @@ pub fn write_comparison(folder: &Folder, sides: [&Side; 2]) -> Result<()> {
         true => ("levels", "their mean levels, from 0 to 4, differ by 1 or more"),
         false => ("answers", "every answer of one is above every answer of the other"),
     };
-    let headline = match first {
-        Some(first) => format!(
+    let measures = measures(sides, seconds);
+    let rates = sides.map(|side| side.timeline.rate(None, 0.0..seconds).unwrap_or(0.0));
+    let headline = match (first, differences.as_deref()) {
+        (Some(first), _) => format!(
             "The {what} part first at {}, and are apart {share:.1} % of the time",
             clock(first)
         ),
-        None => format!("The {what} never part for a whole window of {window} s"),
+        (None, Ok([first, ..])) => format!("The hubs differ: {first}"),
+        (None, Ok([])) => "No settled answer, delay or pace differs".into(),
+        _ if (rates[0] - rates[1]).abs() > OTHER_RATE * rates[0] => {
+            format!(
+                "The hubs differ in rate: {:.2} and {:.2} outcomes a second",
+                rates[0], rates[1]
+            )
+        }
+        _ => format!("The hubs may differ: only their {what} over {window} s could be compared"),
+    };
+    let told = differences.as_deref().unwrap_or_default().iter().map(|it| vec![it.clone()]);
+    let told = match &differences {
+        Ok(_) => told.collect_vec(),
+        Err(why) => vec![vec![format!("They could not be compared: {why:#}")]],
     };
 
     let names = [format!("A: {}", sides[0].target), format!("B: {}", sides[1].target)];
     let grid = |title, what: &str, rows: Vec<_>| {
         Grid::new(title, [what, &names[0], &names[1]], rows.into_iter())
     };
-    let measures = measures(sides, seconds);
     let spell = |number: Option<f64>| {
         number.map_or("-".into(), |it| format!("{it:.*}", if it.fract() == 0.0 { 0 } else { 2 }))
     };
@@ -94,6 +115,7 @@ pub fn write_comparison(folder: &Folder, sides: [&Side; 2]) -> Result<()> {
         row(name, [0, 1].map(|side| series.describe(at, side)))
     });
     let grids = [
+Grid::new("Answer by answer", ["B against the earlier A"], told.into_iter()),
         grid("Side by side", "Measure", side_by_side.collect()).note(
             "Pass rates, cases and time off are of each whole session, and the rest of the time \
              that both ran. An outcome is one message of the hub.",
@@ -111,7 +133,7 @@ pub fn write_comparison(folder: &Folder, sides: [&Side; 2]) -> Result<()> {
     let targets = sides.map(|side| &side.target);
     folder.write_summary(&json!({
         "format": Summary::FORMAT, "targets": targets, "simulated_seconds": seconds,
-        "first_apart_seconds": first, "apart_percent": share, "measures": measures,
+        "differences": differences.ok(), "first_apart_seconds": first, "apart_percent": share, "measures": measures,
     }))?;
     print_tables(&headline, &[], &grids, folder);
     Ok(())

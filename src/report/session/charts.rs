@@ -31,7 +31,7 @@ pub fn about(results: &Results) -> Value {
     json!({
         "vitals": (0..session.beds()).flat_map(|bed| vitals(session, bed)).collect_vec(),
         "outputs": outputs(results),
-        "scenes": summary.findings.iter().map(|it| scene(it, results)).collect_vec(),
+        "scenes": summary.findings.iter().filter(|it| it.is_shown()).map(|it| scene(it, results)).collect_vec(),
         "counts": cases.map(|(kind, name)| (kind, name.to_owned())).into_iter().chain(adapted).collect_vec(),
         "profiles": notes.profiles.iter().map(|(time, name)| (time.secs(), name)).collect_vec(),
         "seconds": summary.simulated_seconds,

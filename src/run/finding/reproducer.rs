@@ -7,13 +7,13 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::shrink;
+use super::{Finding, regression, shrink};
 use crate::{
     config::{Layers, Session, Target},
     core::{Scheduled, Seed, Time},
     judge::{
         Judge,
-        checks::{Cause, Check, Evidence, Witness},
+        checks::{Cause, Check, Witness},
     },
     records::Model,
     run::{self, Ending},
@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// Long enough for a live BSN to follow.
-const HOLD: Time = Time::from_secs(10);
+pub(super) const HOLD: Time = Time::from_secs(10);
 const FAULT: Time = Time::from_secs(40);
 const SHORT: Time = Time::from_secs(60);
 /// Long enough for a battery to run flat, and for the loop to reach its rates.
@@ -49,42 +49,40 @@ pub type Player<'a> = &'a mut dyn FnMut(&Session) -> Result<(Judge, Ending)>;
 
 /// With a model, the session was simulated, and the reproducer is tried and shrunk here. Without one
 /// it is the scene as it was, for `replay --shrink`.
-pub fn reproduce(
-    cause: Cause,
-    evidence: &Evidence,
-    layers: &Layers,
-    model: Option<&Model>,
-) -> Reproducer {
-    let Some(model) = model else { return reproduce_with(cause, evidence, layers, None) };
+pub fn reproduce(finding: &Finding, layers: &Layers, model: Option<&Model>) -> Reproducer {
+    let Some(model) = model else { return reproduce_with(finding, layers, None) };
     let player = &mut |session: &Session| {
         let judged = run::judged(session, model, |judge| {
-            shown(cause, judge).is_some() || judge.watchdog.overdue()
+            shown(finding.cause, judge).is_some() && !session.knows_scenes()
+                || judge.watchdog.overdue()
         });
         // A candidate that the simulator refuses shows nothing.
         Ok(judged.unwrap_or_else(|_| (run::judge(session, Time::ZERO), Ending::default())))
     };
-    reproduce_with(cause, evidence, layers, Some((player, model)))
+    reproduce_with(finding, layers, Some((player, model)))
 }
 
 /// The same on any BSN. The model is for the correct BSN that has to pass the reproducer.
 pub fn reproduce_with(
-    cause: Cause,
-    evidence: &Evidence,
+    finding: &Finding,
     layers: &Layers,
     player: Option<(Player, &Model)>,
 ) -> Reproducer {
-    let (session, check) = (layers.session(), cause.check);
+    let (session, &Finding { cause, check, ref evidence, .. }) = (layers.session(), finding);
     let mut whole = layers.differences();
     whole["finding"] = json!(super::concern(cause, session));
     whole["target"] = json!(session.target);
     whole["attach"] = json!(session.attach());
     whole.get_mut("test").and_then(Value::as_object_mut).map(|test| test.shift_remove("thorough"));
-    for key in ["name", "min_pass_rate", "accept"] {
+    for key in ["name", "min_pass_rate", "accept", "accept_counted_in", "against"] {
         whole.as_object_mut().map(|settings| settings.shift_remove(key));
     }
     // It is a verdict on a whole session, which is all that the oracle was calibrated for.
     if check.is_learned() {
         return Reproducer(whole);
+    }
+    if check.is_of_versions() || evidence.news.is_some() {
+        return regression::reproduce(finding, whole, session, player.map(|it| it.0));
     }
     if let Some(settings) =
         whole.get_mut("loop").and_then(Value::as_object_mut).filter(|_| check != Check::OneWay)
@@ -119,7 +117,7 @@ pub fn reproduce_with(
         player,
         budget: session.duration.max(LEAST_BUDGET),
         // Only the simulated SA-BSN has noise that a seed decides.
-        seeds: if matches!(session.target, Target::Sim(_)) { 3 } else { 1 },
+        seeds: if session.has_luck() { 3 } else { 1 },
     };
     let staged =
         scenes.map(|(witness, duration, faults)| scene(&whole, session, witness, duration, faults));
@@ -285,7 +283,7 @@ fn passes_on_correct_bsn(mut session: Session, model: &Model) -> bool {
     ending.is_sound() && is_reached && super::findings(&session, &judge).is_empty()
 }
 
-fn whole_seconds_past(time: Time) -> Time {
+pub(super) fn whole_seconds_past(time: Time) -> Time {
     Time::from_secs(time.secs() as u64 + 1)
 }
 

@@ -46,6 +46,12 @@ impl Level {
         Self::from_repr(exceeded).filter(|_| !status.is_nan())
     }
 
+    /// How far a status lies from this level.
+    pub fn distance(self, status: f64) -> f64 {
+        let bottom = (self as usize).checked_sub(1).map_or(f64::MIN, |below| Self::TOPS[below]);
+        (bottom - status).max(status - Self::TOPS[self as usize]).max(0.0)
+    }
+
     /// 0 to 4, and 5 for off the scale.
     pub fn number(level: Option<Self>) -> u8 {
         level.map_or(Self::VARIANTS.len() as u8, |level| level as u8)
