@@ -1,6 +1,6 @@
 //! The executables `patient`, `monitor`, `oracle` and `bsn`, and the tester's three in one process.
 
-use std::{env, fs, path, process::ExitCode, thread};
+use std::{env, fs, process::ExitCode, thread};
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
@@ -12,16 +12,12 @@ use crate::{
     config::{Attach, Layers, Options, Target},
     exit::Exit,
     interrupt,
-    link::{
-        process::Started,
-        ros2::{
-            self, Isolation,
-            bedside::{self, NeedsStep, OwnBsn},
-        },
+    link::ros2::{
+        self, Isolation,
+        bedside::{self, NeedsStep, OwnBsn},
     },
-    records::Model,
     report,
-    run::{self, Ending, Folder, Recorder, finding::Player},
+    run::{self, Folder, Recorder},
     sim::sa_bsn::Variant,
 };
 
@@ -117,7 +113,10 @@ fn test(layers: &Layers, run: &Run) -> Result<Exit> {
                     recorder.folder,
                 );
             }
-            ending => return conclude(run, &model, recorder, bsn, &ending?),
+            ending => {
+                drop(bsn);
+                return run.conclude(recorder, &ending?, &model, &bedside::play);
+            }
         }
     }
     thread::scope(|scope| {
@@ -133,27 +132,4 @@ fn test_again(layers: &Layers, run: &Run, folder: Folder) -> Result<Exit> {
     fs::read_dir(&folder.path)?.try_for_each(|file| fs::remove_file(file?.path()))?;
     let options = Options { out: Some(folder.path), ..run.options.clone() };
     test(layers, &Run { options, start: run.start.clone(), program: run.program.clone() })
-}
-
-/// A finding is shrunk at once where the tester can start the hub afresh, and drive its clock.
-fn conclude(
-    run: &Run,
-    model: &Model,
-    recorder: Recorder,
-    bsn: Started,
-    ending: &Ending,
-) -> Result<Exit> {
-    drop(bsn);
-    let (name, config) =
-        (recorder.session.name.clone(), path::absolute(recorder.folder.path.join(Folder::CONFIG))?);
-    let start = || {
-        let about = [("ADAPTA_SCENARIO", name.as_ref()), ("ADAPTA_CONFIG", config.as_os_str())];
-        Started::spawn(run.start.as_deref().unwrap_or_default(), about, tempfile::tempfile()?)
-    };
-    let can_shrink = run.start.is_some()
-        && recorder.session.link.use_sim_time
-        && ending.is_sound()
-        && !run.options.no_shrink;
-    let shrinker: Player = &mut bedside::shrinker(model, recorder.judge.log.evidence.len(), start);
-    report::write_session(&recorder.finish_with(ending, can_shrink.then_some((shrinker, model)))?)
 }

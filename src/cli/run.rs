@@ -7,11 +7,15 @@ use crate::{
     core::Time,
     exit::Exit,
     interrupt,
-    link::process::Started,
+    link::{
+        again::{self, Play},
+        process::Started,
+    },
     loop_test::one_way,
     regression::{control::controlled, earlier::with_earlier},
+    records::Model,
     report,
-    run::{self, Folder, Outputs, Recorder, Simulation},
+    run::{self, Ending, Folder, Outputs, Recorder, Simulation},
 };
 
 /// Test a BSN for one session
@@ -83,11 +87,28 @@ impl Run {
         let session = layers.session();
         // SAFETY: no thread has been started.
         let address = unsafe { ros1::Address::choose(session) }?;
-        let patient = run::patient(session, &run::model(session)?)?;
+        let model = run::model(session)?;
+        run::patient(session, &model)?;
         interrupt::catch()?;
-        let recorder = Recorder::live(layers, &self.options)?;
+        let mut recorder = Recorder::live(layers, &self.options)?;
         let mut bsn = self.start_bsn(&recorder)?;
-        report::write_session(&ros1::tester::run(session, &address, patient, recorder, &mut bsn)?)
+        let ending = ros1::tester::play(&address, session, &model, &mut bsn, &mut recorder)?;
+        drop(bsn);
+        self.conclude(recorder, &ending, &model, &|session, model, bsn, witness| {
+            ros1::tester::play(&address, session, model, bsn, witness)
+        })
+    }
+
+    /// Reports a live session, whose BSN has been stopped.
+    pub fn conclude(
+        &self,
+        recorder: Recorder,
+        ending: &Ending,
+        model: &Model,
+        play: Play,
+    ) -> Result<Exit> {
+        let start = self.start.as_ref().filter(|_| !self.options.no_shrink);
+        report::write_session(&again::finish(recorder, ending, model, start, play)?)
     }
 
     pub fn start_bsn(&self, recorder: &Recorder) -> Result<Started> {

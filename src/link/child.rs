@@ -43,13 +43,15 @@ impl Conclusion {
 
 /// `start` applies only to a live target.
 pub fn play(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Conclusion> {
-    play_with(process::dependent()?, layers, start, out)
+    let mut run = process::dependent()?;
+    run.arg("run");
+    play_with(run, layers, start, out)
 }
 
-/// The same, in a ROS domain that no other session has.
+/// The same, in a ROS domain that no other session has, and with no finding shrunk.
 pub fn play_apart(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Conclusion> {
     let mut run = process::dependent()?;
-    run.env_remove("ROS_DOMAIN_ID");
+    run.env_remove("ROS_DOMAIN_ID").args(["run", "--no-shrink"]);
     play_with(run, layers, start, out)
 }
 
@@ -62,7 +64,7 @@ fn play_with(
     let config = tempfile::NamedTempFile::new()?;
     fs::write(&config, layers.to_yaml())?;
     let start = start.filter(|_| !layers.session().target.is_simulated());
-    run.arg("run").arg("--config").arg(config.path()).arg("--out").arg(out).stdout(Stdio::null());
+    run.arg("--config").arg(config.path()).arg("--out").arg(out).stdout(Stdio::null());
     run.args(layers.session().mape.program.iter().flat_map(|command| ["--program", command]));
     run.args(start.into_iter().flat_map(|command| ["--start", command]));
     let (mut child, since) = (run.spawn()?, Instant::now());

@@ -1,5 +1,6 @@
 //! Drivers that join the core to a live BSN, or to a recorded one.
 
+pub mod again;
 pub mod child;
 pub mod claim;
 pub mod draft;
@@ -13,3 +14,4 @@ pub mod ros1;
 pub mod ros2;
 mod wall;
 pub mod wire;
+pub mod witness;

@@ -17,8 +17,10 @@ use crate::{
         process::Started,
         wall::{Overtime, Waiting},
         wire::codec::UNKNOWN_VITAL,
+        witness::Witness,
     },
-    run::{self, Ending, Recorder, Stage},
+    records::Model,
+    run::{self, Ending, Stage},
     sim::sa_bsn::{Bsn, Parts},
     stimulus::patient::Patient,
 };
@@ -27,13 +29,15 @@ const TICK: Time = Time::from_millis(100);
 
 type Happened = Vec<(Time, Observation)>;
 
-pub fn run(
-    session: &Session,
+/// Plays a session, and says how it ended.
+pub fn play(
     address: &Address,
-    patient: Patient,
-    recorder: Recorder,
+    session: &Session,
+    model: &Model,
     bsn: &mut Started,
-) -> Result<run::Results> {
+    witness: &mut dyn Witness,
+) -> Result<Ending> {
+    let patient = run::patient(session, model)?;
     let sensors = if session.attach() == Attach::Sensors {
         run::bsn(session, Parts::Sensors)?
     } else {
@@ -45,13 +49,12 @@ pub fn run(
         link,
         clock: session.link.use_sim_time.then(|| Clock::new(session)),
         stage: Stage { patient, bsn: sensors },
-        recorder,
+        witness,
         bsn,
         reached: Time::ZERO,
     };
     let result = tester.gather().and_then(|early| tester.test(early));
-    let Tester { link, recorder, reached, .. } = tester;
-    recorder.finish(&Ending::of_live(session, reached, link.received.lost, result))
+    Ok(Ending::of_live(session, tester.reached, tester.link.received.lost, result))
 }
 
 struct Tester<'a> {
@@ -60,7 +63,7 @@ struct Tester<'a> {
     /// None in wall time.
     clock: Option<Clock>,
     stage: Stage,
-    recorder: Recorder,
+    witness: &'a mut dyn Witness,
     bsn: &'a mut Started,
     reached: Time,
 }
@@ -91,10 +94,8 @@ impl Tester<'_> {
     fn test(&mut self, mut happened: Happened) -> Result<()> {
         let (mut adapter, mut overtime) = (run::adapter(self.session), Overtime::new(self.session));
         let (started, mut pulse) = (Instant::now(), Pulse::new(self.session));
-        self.recorder.start_clock();
-        while !interrupt::requested()
-            && !overtime.is_over(self.reached, &self.recorder.judge.watchdog)?
-        {
+        self.witness.begin();
+        while !interrupt::requested() && !overtime.is_over(self.reached, self.witness.watchdog())? {
             let (now, incoming) = match &self.clock {
                 Some(clock) => (self.reached + clock.step, None),
                 None => {
@@ -121,11 +122,11 @@ impl Tester<'_> {
                 overtime.observe(time, &observation);
                 let mut tester = |now, observation: &Observation| {
                     self.stage.patient.follow(now, observation);
-                    self.recorder.observe(now, observation);
+                    self.witness.observe(now, observation);
                 };
                 adapter.before(&mut tester).observe(time, &observation);
             }
-            self.recorder.flush_now_and_then()?;
+            self.witness.flush()?;
             self.reached = now;
         }
         Ok(())

@@ -1,6 +1,5 @@
 //! The whole tester in one node, beside hubs that know nothing of it.
 
-mod again;
 mod barrier;
 mod beds;
 mod excerpt;
@@ -22,60 +21,28 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rustix::process::Signal;
 use serde_json::Value;
 
-pub use self::{again::shrinker, excerpt::NeedsStep, simulated::OwnBsn};
 use self::{
     beds::Beds,
     player::{Player, Seen},
     sa_bsn::Sensors,
     wiring::{Heard, Lack, Wiring},
 };
+pub use self::{excerpt::NeedsStep, simulated::OwnBsn};
 use super::rcl::Node;
 use crate::{
     config::{Attach, Session, Target},
-    core::{Observation, Observer, Time},
+    core::{Observation, Time},
     exit::CouldNotTest,
     interrupt,
-    link::{process::Started, wall::Waiting},
+    link::{process::Started, wall::Waiting, witness::Witness},
     records::Model,
-    run::{Ending, Recorder},
+    run::Ending,
 };
 
 /// How often the tester makes sure that the hub is still there.
 const WATCH_EVERY: Duration = Duration::from_millis(500);
 /// How long it sleeps between two looks at the graph, or at its subscriptions.
 const NAP: Duration = Duration::from_millis(20);
-
-/// Takes a session's observations.
-pub trait Witness: Observer {
-    /// The wait for the hub is over.
-    fn begin(&mut self) {}
-
-    /// It is called now and then.
-    fn flush(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    /// When the session, which ends here, first failed a hub that the clock may have wronged.
-    fn first_finding(&mut self, _end: Time) -> Option<Time> {
-        None
-    }
-}
-
-impl Witness for Recorder {
-    fn begin(&mut self) {
-        self.start_clock();
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        self.flush_now_and_then()
-    }
-
-    fn first_finding(&mut self, end: Time) -> Option<Time> {
-        self.judge.close_requirements(end);
-        let stall = self.judge.watchdog.stall().map(|it| it.from + it.length);
-        self.judge.log.evidence.values().map(|it| it.first).chain(stall).min()
-    }
-}
 
 /// Whether a session is played here, and not by the four nodes together.
 pub fn plays(session: &Session) -> bool {
