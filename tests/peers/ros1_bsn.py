@@ -62,6 +62,8 @@ def hub():
     def tick(_):
         risks = {name: getattr(outcome, name) for name in numbers if name.endswith("risk")}
         status = float("nan") if "nan" in sys.argv else max(risks.values())
+        if "nan-when-sick" in sys.argv and status > 20:
+            status = float("nan")
         while "endless" in sys.argv and len(heard) > 12:
             pass
         if heard and not ("stall" in sys.argv and len(heard) > 12):

@@ -122,7 +122,10 @@ pub fn reproduce_with(
     let staged =
         scenes.map(|(witness, duration, faults)| scene(&whole, session, witness, duration, faults));
     let staged: Vec<_> = staged.collect();
-    let found = staged.into_iter().find_map(|scene| trials.attempt(scene));
+    let size = |it: &Value| it.to_string().len();
+    let guess = shrunk_on_twin(finding, layers, model)
+        .filter(|it| staged.iter().all(|scene| size(it) <= size(scene)));
+    let found = guess.into_iter().chain(staged).find_map(|scene| trials.attempt(scene));
     // What takes luck, or a BSN that has aged, may still need one scene and not a long script.
     let found = found.or_else(|| {
         trials.seeds = 1;
@@ -150,6 +153,16 @@ pub fn reproduce_with(
         Time::ZERO => ControlFlow::Break(()),
         _ => ControlFlow::Continue(trials.attempt(candidate)),
     }))
+}
+
+/// The real SA-BSN takes a second to start for each attempt. Its simulator takes none, and mostly
+/// has the same finding, so the real one need only confirm what was shrunk there.
+fn shrunk_on_twin(finding: &Finding, layers: &Layers, model: &Model) -> Option<Value> {
+    let session = Some(layers.session()).filter(|it| it.target == Target::Ros1)?;
+    let twin = json!({ "target": Target::Sim(Variant::Upstream), "attach": session.attach() });
+    let Reproducer(mut shrunk) = reproduce(finding, &layers.clone().set(twin).ok()?, Some(model));
+    shrunk["target"] = json!(session.target);
+    Some(shrunk)
 }
 
 fn scene(

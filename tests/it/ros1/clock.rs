@@ -2,6 +2,7 @@
 
 use std::{process::Command, time::Duration};
 
+use adapta::core::Time;
 use signal_hook::consts::SIGKILL;
 
 use super::Ros1;
@@ -78,9 +79,8 @@ fn a_hub_that_is_killed_has_not_stalled() {
     run.wait().exits(3).says("the BSN vanished");
 }
 
-#[test]
-fn a_study_gives_each_session_a_master_and_does_not_depend_on_its_jobs() {
-    let (Some(ros), desk) = (Ros1::new(), desk()) else { return };
+/// Writes the script `bsn`, which starts a master and a hub with the faults that it is given.
+fn write_script(ros: &Ros1, desk: &Desk) {
     let python = format!(
         "env -i ROS_MASTER_URI=$ROS_MASTER_URI ROS_IP=127.0.0.1 ROS_HOME=ros {}",
         ros.python.display()
@@ -90,10 +90,40 @@ fn a_study_gives_each_session_a_master_and_does_not_depend_on_its_jobs() {
         format!(
             "{python} -c 'import rosmaster; rosmaster.rosmaster_main()' --core -p ${{ROS_MASTER_URI##*:}} &
             until {python} -c 'import rosgraph; exit(not rosgraph.is_master_online())'; do sleep 0.1; done
-            exec {python} {} sim-time",
+            exec {python} {} sim-time $1",
             source("tests/peers/ros1_bsn.py").display()
         ),
     );
+}
+
+#[test]
+fn a_finding_is_shrunk_against_the_same_hub_and_replays_there() {
+    let (Some(ros), desk) = (Ros1::new(), desk()) else { return };
+    write_script(&ros, &desk);
+    desk.write("rows.csv", "oxygen,glucose\n98,90\n97,80\n60,75\n99,85\n");
+    let adapta = |arguments: &str, hub: &str| {
+        let mut adapta = Command::new(env!("CARGO_BIN_EXE_adapta"));
+        adapta.env("ROS_MASTER_URI", ros.uri()).args(arguments.split(' '));
+        desk.start(adapta.args(["--start", &format!("echo >> starts; sh bsn {hub}")])).wait()
+    };
+    let run = "run --target ros1 --use-sim-time --config hub.yaml --scenario s1 --suite rows.csv";
+    adapta(&format!("{run} --no-shrink --out whole"), "nan-when-sick").exits(1);
+    assert_eq!(desk.read("starts").len(), 1);
+    adapta(&format!("{run} --out out"), "nan-when-sick").exits(1).says("[level]");
+    let [shrunk, whole] = ["out", "whole"].map(|folder| {
+        let file = desk.read(&format!("{folder}/findings/level.yaml"));
+        let scene: serde_json::Value = adapta::text::yaml(&file).unwrap();
+        scene["duration"].as_str().unwrap().parse::<Time>().unwrap()
+    });
+    assert!(shrunk <= Time::from_secs(20) && whole > Time::from_secs(60), "{shrunk}, {whole}");
+    adapta("replay out/findings/level.yaml --duration 20 --out same", "nan-when-sick").exits(1);
+    adapta("replay out/findings/level.yaml --duration 20 --out mended", "").exits(0);
+}
+
+#[test]
+fn a_study_gives_each_session_a_master_and_does_not_depend_on_its_jobs() {
+    let (Some(ros), desk) = (Ros1::new(), desk()) else { return };
+    write_script(&ros, &desk);
     let sessions = ["1", "3"].map(|jobs| {
         let study = "experiment --target ros1 --use-sim-time --config hub.yaml --runs 1 \
                      --duration 20 --shard 1/52";
