@@ -12,8 +12,8 @@ use crate::{
         process::Started,
     },
     loop_test::one_way,
-    regression::{control::controlled, earlier::with_earlier},
     records::Model,
+    regression::{control::controlled, earlier::with_earlier},
     report,
     run::{self, Ending, Folder, Outputs, Recorder, Simulation},
 };

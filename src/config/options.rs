@@ -9,7 +9,7 @@ use super::{Attach, Layers, Session, Target, remove_nulls};
 use crate::{
     core::Time,
     judge::learned::Oracle,
-    stimulus::{patient::Kind, suite},
+    stimulus::{patient::Kind, search, suite},
     text,
 };
 
@@ -45,7 +45,8 @@ pub struct Options {
     /// Replay the stays in these folders or archives
     #[arg(long, value_delimiter = ',', value_name = "DATA,...")]
     pub records: Vec<PathBuf>,
-    /// Play a suite in place of a patient: quick, or a CSV file such as `adapta generate` writes
+    /// Play a suite in place of a patient: quick, a CSV file such as `adapta generate` writes, or
+    /// search, which looks for failures for as long as --duration says
     #[arg(long, conflicts_with_all = ["patient", "records"])]
     pub suite: Option<String>,
     /// What the tester plays [default: patient when simulated, sensors when live]
@@ -231,7 +232,11 @@ impl Options {
     }
 
     fn add_suite(&self, layers: Layers, name: &str) -> Result<Layers> {
-        let tour = layers.session().terms().named(name)?;
+        let session = layers.session();
+        let tour = match search::is_named(name) {
+            true => search::itinerary(&session.spec, session.duration, session.seed)?,
+            false => session.terms().named(name)?,
+        };
         let mut layer = layers.session().layer_for(&tour)?;
         layer["name"] = json!(Path::new(name).file_stem().unwrap_or_default().to_string_lossy());
         layer["test"]["thorough"] =

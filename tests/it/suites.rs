@@ -252,3 +252,41 @@ fn a_steered_patient_makes_every_change_of_state() {
     assert_eq!(moves("[{when: {at: 2m}, do: [steer]}]"), 2 * 20 + 3 * 6);
     assert!(moves("[]") < 29);
 }
+
+#[test]
+fn a_search_passes_each_correct_hub_and_is_decided_by_its_seed() {
+    let desk = Desk::new();
+    for spec in ["news2", "limit-alarm", "risk-index"] {
+        let cases = [(1, "a"), (1, "b"), (2, "c")].map(|(seed, out)| {
+            let search = format!("--spec {spec} --suite search --duration 6m --seed {seed}");
+            desk.adapta(&format!("run {search} --out {spec}-{out}"))
+                .exits(0)
+                .says("every requirement is met");
+            desk.read(&format!("{spec}-{out}/cases.csv"))
+        });
+        assert!(cases[0] == cases[1] && cases[0] != cases[2], "{spec}");
+    }
+}
+
+#[test]
+fn a_search_finds_in_five_minutes_what_quick_does_not() {
+    for (spec, fault) in [
+        ("news2", "vitals: {pulse: {lasts: 15s}}"),
+        ("risk-index", "vitals: {pulse: {nan: ignored}}"),
+        ("limit-alarm", "define: {bad_pulse: 'held(pulse < 40 || pulse > 130 || spo2 < 90, 10s)'}"),
+    ] {
+        let desk = Desk::new();
+        desk.write("hub.yaml", format!("bsn: {{spec: {{{fault}}}}}"));
+        for (suite, exit) in [("search", 1), ("quick", 0)] {
+            let options = format!("--suite {suite} --duration 5m --no-shrink --out {suite}");
+            desk.adapta(&format!("run --spec {spec} --config hub.yaml {options}")).exits(exit);
+        }
+    }
+}
+
+#[test]
+fn a_search_that_cannot_be_made_is_refused() {
+    let desk = Desk::new();
+    desk.adapta("run --suite search").exits(2).says("use --suite quick");
+    desk.adapta("run --spec news2 --suite search --duration 26h").exits(2).says("can last 25h");
+}

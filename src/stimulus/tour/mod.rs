@@ -388,7 +388,7 @@ fn candidates(spec: &Spec, normal: &Values) -> Vec<Values> {
 }
 
 /// Values between two steps, which a hub that rounds otherwise than the spec puts across an edge.
-fn off_step(sensor: &Sensor) -> Values {
+pub(super) fn off_step(sensor: &Sensor) -> Values {
     let near = sensor.edges.iter().flat_map(|edge| {
         let off = sensor.step * if edge.is_half { 0.1 } else { 0.4 };
         let sides = [edge.start - off, edge.start + off].map(tidy).into_iter();
