@@ -16,6 +16,7 @@ use crate::{
         self, Isolation,
         bedside::{self, NeedsStep, OwnBsn},
     },
+    regression::earlier::with_earlier,
     report,
     run::{self, Folder, Recorder},
     sim::sa_bsn::Variant,
@@ -38,6 +39,7 @@ pub fn main(role: Role) -> ExitCode {
         // The BSN is live to these nodes, even when it is the simulated one.
         let attach = layers.session().attach.unwrap_or(Attach::Sensors);
         let layers = layers.set(json!({ "attach": attach }))?;
+        let layers = if role == Role::Oracle { with_earlier(&layers)? } else { layers };
         let session = layers.session();
         ensure!(
             session.target != Target::Ros1 || !session.link.use_sim_time,
