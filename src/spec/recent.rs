@@ -53,6 +53,8 @@ struct Heard {
     /// Of the last reading that was a number.
     time: Option<Time>,
     value: f64,
+    /// When it came to have that value.
+    changed: Time,
     is_unseen: bool,
     is_excluded: bool,
 }
@@ -85,7 +87,13 @@ impl Recent {
             slots: slots.collect(),
             latest,
             vitals: vec![
-                Heard { time: None, value: f64::NAN, is_unseen: false, is_excluded: false };
+                Heard {
+                    time: None,
+                    value: f64::NAN,
+                    changed: Time::ZERO,
+                    is_unseen: false,
+                    is_excluded: false
+                };
                 vitals
             ],
             timers: spec.memories.iter().map(Timer::new).collect(),
@@ -113,6 +121,11 @@ impl Recent {
         !self.vitals[vital].value.is_nan() && !self.vitals[vital].is_unseen
     }
 
+    /// Since when a vital has had its very value.
+    pub fn unchanged_since(&self, vital: usize) -> Time {
+        self.vitals[vital].changed
+    }
+
     /// Since when the spec has seen a variable as it is.
     pub fn since(&self, variable: usize) -> Time {
         self.slots[variable].spans.back().map_or(Time::ZERO, |it| it.from)
@@ -138,7 +151,7 @@ impl Recent {
     pub fn revise(&mut self, now: Time, vital: usize, value: f64) {
         let heard = &mut self.vitals[vital];
         if std::mem::take(&mut heard.is_unseen) || heard.value.to_bits() != value.to_bits() {
-            heard.value = value;
+            (heard.value, heard.changed) = (value, now);
             self.show(now, vital);
         }
     }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     core::{SensorSet, Time},
     judge::checks::{Cause, Check, EvidenceLog, Example, Occurrence, Side, Witness},
-    spec::{Recent, Variables},
+    spec::{Memory, Recent, Variables},
     text,
 };
 
@@ -144,10 +144,22 @@ pub fn wrong_answer(
     let (culprit, named) = suspects(position, *code, blamed, facts, view);
     let is_timed = requirement.variables() >> (spec.vitals.len() + spec.parameters.len()) != 0
         && !spec.is_expectation(position);
+    let needed = spec.closure(requirement.variables());
     let inputs = named.iter().map(|&vital| {
-        let input = spec.vitals[vital].describe(&spec.vitals.keys()[vital], view.value(vital));
+        let describe = |value| spec.vitals[vital].describe(&spec.vitals.keys()[vital], value);
+        let input = describe(view.value(vital));
+        let past = spec.remembered().filter_map(|(variable, memory)| match *memory {
+            Memory::Ago { vital: of, time } if of == vital && needed >> variable & 1 == 1 => {
+                Some(format!(" ({} {time} before)", describe(view.latest[variable])))
+            }
+            _ => None,
+        });
         if is_timed {
-            format!("{input} for {:.1} s", (now - view.since(vital)).secs())
+            let [own, alike] =
+                [view.unchanged_since(vital), view.since(vital)].map(|it| (now - it).secs());
+            let band =
+                if alike > own { format!(" ({alike:.1} s in its band)") } else { String::new() };
+            format!("{input} for {own:.1} s{band}{}", past.format(""))
         } else {
             input
         }

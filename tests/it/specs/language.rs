@@ -1,6 +1,6 @@
 //! Each construct of a spec, with an answer that meets it and one that breaks it.
 
-use super::{parts, session, simple};
+use super::{parts, session, simple, told};
 
 const POINTS: &str = "bands: {up to 8: 3, 9-11: 1, 12-20: 0, 21 to 24: 2, 25 or more: 3}";
 
@@ -171,6 +171,15 @@ fn a_vital_can_be_compared_with_its_past() {
     let spec = simple("", "is: 'a - ago(a, 10s) > 20'");
     let rise = "0 a=10 out=false; 15 a=40 out=true";
     parts(&spec, [&format!("{rise}; 25 out=false; 40 end"), &format!("{rise}; 40 end")]);
+    let missed = &told(&spec, "0 a=10 out=false; 15 a=40; 20 end")[0];
+    assert!(missed.contains("a 40 for 2.0 s (a 10 10s before) gave the out false"), "{missed}");
+}
+
+#[test]
+fn a_finding_tells_how_long_a_value_has_lasted_apart_from_its_band() {
+    let spec = simple("", "is: 'held(a > 70, 10s)'");
+    let early = &told(&spec, "0 a=10 out=false; 5 a=70; 15 out=true; 20 end")[0];
+    assert!(early.contains("a 70 for 10.0 s (15.0 s in its band) gave the out true"), "{early}");
 }
 
 #[test]
