@@ -88,10 +88,16 @@ pub fn free_port() -> u16 {
     candidates.take(1000).find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
 }
 
-pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub fn wait_until(what: &str, done: impl FnMut() -> bool) {
+    wait_within(PATIENCE, what, done);
+}
+
+fn wait_within(patience: Duration, what: &str, mut done: impl FnMut() -> bool) {
     let since = Instant::now();
     while !done() {
-        assert!(since.elapsed() < Duration::from_secs(120), "waited in vain until {what}");
+        assert!(since.elapsed() < patience, "waited in vain until {what}");
         thread::sleep(Duration::from_millis(20));
     }
 }
@@ -182,8 +188,12 @@ impl Running {
         fs::read_to_string(self.log.path()).unwrap()
     }
 
-    pub fn wait(mut self) -> Ended {
-        wait_until("the process ends", || self.child.try_wait().unwrap().is_some());
+    pub fn wait(self) -> Ended {
+        self.wait_for(PATIENCE)
+    }
+
+    pub fn wait_for(mut self, patience: Duration) -> Ended {
+        wait_within(patience, "the process ends", || self.child.try_wait().unwrap().is_some());
         Ended { code: self.child.wait().unwrap().code(), output: self.output() }
     }
 }

@@ -1,8 +1,14 @@
 //! The manual and the help, held to the program.
 
-use std::{fs, path::PathBuf, process::Command};
+use std::{env, fs, os::unix::fs::symlink, path::PathBuf, process::Command, time::Duration};
 
-use crate::fixture::{Desk, provided, source};
+use crate::{
+    fixture::{Desk, Ended, Running, provided, source},
+    ros2::Lab,
+};
+
+/// For all the commands of a page.
+const PATIENCE: Duration = Duration::from_secs(600);
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(source("docs")).unwrap().map(|it| it.unwrap().path());
@@ -40,8 +46,11 @@ fn every_command_and_link_of_the_manual_exists() {
         let page = fs::read_to_string(&path).unwrap();
         commands(&page)
             .iter()
-            .filter(|it| it.0.starts_with("adapta "))
-            .for_each(|it| assert_parses(&it.0));
+            .map(|it| {
+                it.0.split_once(' ').filter(|it| it.0.contains('=')).map_or(&*it.0, |it| it.1)
+            })
+            .filter(|it| it.starts_with("adapta "))
+            .for_each(assert_parses);
         for link in page
             .split("](")
             .skip(1)
@@ -62,16 +71,54 @@ fn every_command_and_link_of_the_manual_exists() {
     }
 }
 
+/// Does as a reader would, in one shell: saves each YAML block that begins with a file's name, runs
+/// the commands that are `chosen` by their comments, and looks for the output that the page shows.
+fn follow(
+    page: &str,
+    desk: &Desk,
+    start: impl Fn(&mut Command) -> Running,
+    chosen: fn(&str) -> bool,
+) {
+    let (text, mut script, mut shown) =
+        (fs::read_to_string(source(page)).unwrap(), String::new(), vec![]);
+    for block in text.split("```").skip(1).step_by(2) {
+        match block.split_once('\n').unwrap() {
+            ("yaml", file) if let Some(named) = file.strip_prefix("# ") => {
+                script += &format!("cat > {} <<'END'\n{file}END\n", named.lines().next().unwrap());
+            }
+            ("sh", _) => {
+                for (line, comment) in
+                    commands(&format!("```{block}")).iter().filter(|it| chosen(&it.1))
+                {
+                    let code = comment.strip_prefix("exits ").map_or("0", |it| &it[..1]);
+                    script +=
+                        &format!("{line}\n[ $? = {code} ] || {{ echo not {code}; exit 1; }}\n");
+                }
+            }
+            ("", output) if chosen("") => shown.extend(output.lines()),
+            _ => {}
+        }
+    }
+    assert!(script.contains("adapta "), "{page}");
+    symlink(source("examples"), desk.path("examples")).unwrap();
+    let programs = PathBuf::from(env!("CARGO_BIN_EXE_adapta")).with_file_name("");
+    let path = format!("{}:{}", programs.display(), env::var("PATH").unwrap());
+    let mut shell = Command::new("sh");
+    let ended = start(shell.env("PATH", path).args(["-c", &script])).wait_for(PATIENCE).exits(0);
+    shown.into_iter().fold(ended, Ended::says);
+}
+
 #[test]
-fn the_first_session_goes_as_the_manual_says() {
-    let (desk, programs) =
-        (Desk::new(), PathBuf::from(env!("CARGO_BIN_EXE_adapta")).with_file_name(""));
-    let steps = commands(&fs::read_to_string(source("docs/first-session.md")).unwrap());
-    assert!(steps.len() > 8);
-    for (line, comment) in steps {
-        let code = comment.strip_prefix("exits ").map_or(0, |it| it[..1].parse().unwrap());
-        let path = format!("{}:/usr/bin:/bin", programs.display());
-        desk.start(Command::new("sh").env("PATH", path).args(["-c", &line])).wait().exits(code);
+fn the_tutorial_goes_as_it_says() {
+    let Some(lab) = Lab::new() else { return };
+    follow("docs/tutorial.md", &lab.desk, |shell| lab.start(shell), |_| true);
+}
+
+#[test]
+fn a_command_ends_with_the_exit_code_that_stands_beside_it() {
+    for page in ["README.md", "docs/specs.md", "docs/sessions.md"] {
+        let desk = Desk::new();
+        follow(page, &desk, |shell| desk.start(shell), |comment| comment.starts_with("exits "));
     }
 }
 
