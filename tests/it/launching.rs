@@ -41,11 +41,20 @@ fn a_node_takes_any_text_and_a_nested_file() {
 }
 
 #[test]
+fn a_rule_or_a_namespace_that_ros_refuses_is_bad_input() {
+    let Some(lab) = Lab::new() else { return };
+    let mut oracle = Command::new(lab.programs.join("oracle"));
+    lab.start(oracle.args(["--ros-args", "-r", "foo"])).wait().exits(2).says("remap rule");
+    lab.node("oracle", "spec:=news2 namespace:=3").wait().exits(2).says("start with a number");
+}
+
+#[test]
 fn a_launch_succeeds_only_if_the_oracle_ran_and_the_bsn_passed() {
     let no_oracle = ["--launch-prefix", "/no/such/file", "--launch-prefix-filter", "oracle"];
     for (arguments, exit, message) in [
         (&["out:=my run: 1"][..], 0, "my run: 1/report.html"),
         (&["target:=sim:paper", "suite:=quick", "duration:=10m"], 1, "the BSN failed"),
+        (&["spec:=risk-index", "target:=sim:spec", "namespace:=/a,/b"], 0, "PASSED"),
         (&no_oracle, 1, "the oracle node could not be started"),
         (&["scenari:=s1"], 1, "did you mean `scenario`?"),
         (&["start:=hub"], 1, "`start` is no launch argument"),

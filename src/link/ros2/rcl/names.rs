@@ -6,7 +6,7 @@ use std::{
     ptr,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use r2r_rcl::*;
 
@@ -24,6 +24,8 @@ unsafe extern "C" {
         allocator: rcl_allocator_t,
         remapped: *mut *mut c_char,
     ) -> rcl_ret_t;
+    fn rcl_validate_topic_name(topic: *const c_char, fault: &mut i32, at: &mut usize) -> rcl_ret_t;
+    safe fn rcl_topic_name_validation_result_string(fault: i32) -> *const c_char;
 }
 
 /// The command line's rules of remapping, as a command line.
@@ -81,6 +83,13 @@ pub fn resolve(topic: &str, node: &str) -> Result<String> {
     let namespace = if namespace.is_empty() { "/" } else { namespace };
     let [topic, name, namespace] = [&*full, name, namespace].map(CString::new);
     let (topic, name, namespace, mut rules) = (topic?, name?, namespace?, parse(&remapping()?)?);
+    let mut fault = 0;
+    // SAFETY: the string outlives the call, and the words for a fault are static.
+    let words = unsafe {
+        check(rcl_validate_topic_name(topic.as_ptr(), &mut fault, &mut 0))?;
+        text(rcl_topic_name_validation_result_string(fault))
+    };
+    ensure!(fault == 0, "`{full}` is no name of a topic: {words}");
     // SAFETY: the strings outlive the calls, and what rcl allocates is freed by its allocator.
     unsafe {
         let allocator = rcutils_get_default_allocator();
