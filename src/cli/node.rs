@@ -1,6 +1,11 @@
 //! The executables `patient`, `monitor`, `oracle` and `bsn`, and the tester's three in one process.
 
-use std::{env, fs, process::ExitCode, thread};
+use std::{
+    env, fs,
+    path::{self, PathBuf},
+    process::ExitCode,
+    thread,
+};
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
@@ -9,18 +14,24 @@ use serde_json::json;
 use super::{parameters, run::Run};
 pub use crate::link::ros2::Role;
 use crate::{
-    config::{Attach, Layers, Options, Target},
+    config::{Attach, Layers, Options, Session, Target},
     exit::Exit,
     interrupt,
-    link::ros2::{
-        self, Isolation,
-        bedside::{self, NeedsStep, OwnBsn},
+    link::{
+        again,
+        process::Started,
+        ros2::{
+            self, Isolation,
+            bedside::{self, NeedsStep, OwnBsn},
+        },
     },
     regression::earlier::with_earlier,
     report,
-    run::{self, Folder, Recorder},
+    run::{self, Folder, Recorder, finding},
     sim::sa_bsn::Variant,
 };
+
+const TESTER: [Role; 3] = [Role::Oracle, Role::Monitor, Role::Patient];
 
 /// A node of adapta's ROS 2 graph. Each option is also a ROS parameter, with `_` for `-`:
 /// `--ros-args -p min_pass_rate:=90`.
@@ -90,9 +101,8 @@ pub fn main(role: Role) -> ExitCode {
 pub(super) fn host_tester(layers: &Layers, run: &Run) -> Result<Exit> {
     let session = layers.session();
     ros2::check(session)?;
-    let roles = [Role::Oracle, Role::Monitor, Role::Patient];
     // SAFETY: no thread has been started.
-    let _isolation = unsafe { Isolation::enter(&roles, &session.link, run.start.is_some()) }?;
+    let _isolation = unsafe { Isolation::enter(&TESTER, &session.link, run.start.is_some()) }?;
     test(layers, run)
 }
 
@@ -134,4 +144,49 @@ fn test_again(layers: &Layers, run: &Run, folder: Folder) -> Result<Exit> {
     fs::read_dir(&folder.path)?.try_for_each(|file| fs::remove_file(file?.path()))?;
     let options = Options { out: Some(folder.path), ..run.options.clone() };
     test(layers, &Run { options, start: run.start.clone(), program: run.program.clone() })
+}
+
+/// Plays the attempts of `replay --shrink` in this process, where that is how `run` plays them.
+pub(super) struct Attempts<'a> {
+    /// None where each attempt needs a process of its own.
+    isolation: Option<Isolation>,
+    start: Option<&'a String>,
+    config: PathBuf,
+}
+
+impl<'a> Attempts<'a> {
+    pub fn new(layers: &Layers, start: Option<&'a String>, folder: &Folder) -> Result<Self> {
+        let session = layers.session();
+        let is_quick = matches!(session.target, Target::Ros2 | Target::Bsn2)
+            && session.link.use_sim_time
+            && bedside::plays(session)
+            && session.against.is_none()
+            && !session.knows_scenes();
+        // SAFETY: no thread has been started.
+        let enter = || unsafe { Isolation::enter(&TESTER, &session.link, start.is_some()) };
+        let config = path::absolute(folder.path.join(Folder::CONFIG))?;
+        Ok(Self { isolation: is_quick.then(enter).transpose()?, start, config })
+    }
+
+    /// When the finding first showed, if it did. None if the attempt cannot be played here.
+    pub fn play(&mut self, session: &Session) -> Option<Option<f64>> {
+        self.isolation.as_ref()?;
+        // Such as beside adapta's own `bsn` node.
+        self.first_finding(session).inspect_err(|_| self.isolation = None).ok()
+    }
+
+    fn first_finding(&self, session: &Session) -> Result<Option<f64>> {
+        let about = [
+            ("ADAPTA_SCENARIO", session.name.as_ref()),
+            ("ADAPTA_CONFIG", self.config.as_os_str()),
+        ];
+        let mut hub = match self.start {
+            Some(command) => Started::spawn(command, about, tempfile::tempfile()?)?,
+            None => Started::default(),
+        };
+        let (judge, ending) =
+            again::judged(session, &run::model(session)?, &mut hub, &bedside::play, None)?;
+        let findings = finding::findings(session, &judge);
+        Ok(findings.first().filter(|_| ending.is_sound()).map(|it| it.first_seconds))
+    }
 }

@@ -149,8 +149,18 @@ impl Replay {
             crate::say!("There is nothing to shrink: {}", first.reason);
             return Ok(first.verdict.into());
         }
+        #[cfg(feature = "ros2")]
+        let mut here = super::node::Attempts::new(layers, self.start.as_ref(), &folder)?;
+        let play = |layers: &Layers, number: usize| {
+            #[cfg(feature = "ros2")]
+            if let Some(played) = here.play(layers.session()) {
+                return played;
+            }
+            let out = folder.path.join(number.to_string());
+            child::play(layers, self.start.as_ref(), &out).ok()?.first_finding()
+        };
         let layers = |candidate: &Value| self.layers(file, |layers| layers.set(candidate.clone()));
-        let shrunk = known::shrink(file, layers, self.start.as_ref(), &folder)?;
+        let shrunk = known::shrink(file, layers, play)?;
         folder.write("shrunk.yaml", &Reproducer(shrunk).to_yaml(&first.reason)?)?;
         crate::say!("{}", folder.path.join("shrunk.yaml").display());
         Ok(Exit::BsnFailed)

@@ -50,19 +50,31 @@ pub fn finish(
         ensure!(Instant::now() < end && !interrupt::requested(), TIME_IS_UP);
         let about = [("ADAPTA_SCENARIO", name.as_ref()), ("ADAPTA_CONFIG", config.as_os_str())];
         let mut hub = Started::spawn(start, about, tempfile::tempfile()?)?;
-        let mut attempt = Attempt { judge: run::judge(session, session.settling()), deadline };
-        let mut ending = play(session, model, &mut hub, &mut attempt)?;
-        attempt.judge.close(ending.reached, &mut ending.error);
-        has_shown |= !finding::findings(session, &attempt.judge).is_empty();
-        Ok((attempt.judge, ending))
+        let (judge, ending) = judged(session, model, &mut hub, play, Some(deadline))?;
+        has_shown |= !finding::findings(session, &judge).is_empty();
+        Ok((judge, ending))
     };
     recorder.finish_with(ending, Some((&mut attempt, model)))
+}
+
+/// Plays and judges a session in this process, and writes nothing.
+pub fn judged(
+    session: &Session,
+    model: &Model,
+    hub: &mut Started,
+    play: Play,
+    deadline: Option<Instant>,
+) -> Result<(Judge, Ending)> {
+    let mut attempt = Attempt { judge: run::judge(session, session.settling()), deadline };
+    let mut ending = play(session, model, hub, &mut attempt)?;
+    attempt.judge.close(ending.reached, &mut ending.error);
+    Ok((attempt.judge, ending))
 }
 
 /// It blames the clock for nothing, since the first session has shown that the hub follows that.
 struct Attempt {
     judge: Judge,
-    deadline: Instant,
+    deadline: Option<Instant>,
 }
 
 impl Observer for Attempt {
@@ -77,7 +89,7 @@ impl Witness for Attempt {
     }
 
     fn flush(&mut self) -> Result<()> {
-        ensure!(Instant::now() < self.deadline, TIME_IS_UP);
+        ensure!(self.deadline.is_none_or(|it| Instant::now() < it), TIME_IS_UP);
         Ok(())
     }
 }

@@ -12,7 +12,6 @@ use crate::{
     config::Layers,
     core::Time,
     interrupt,
-    link::child,
     run::{Folder, finding},
     text,
 };
@@ -38,12 +37,12 @@ pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// The smallest form of a finding that still fails, with each attempt in a folder of its own.
+/// The smallest form of a finding that still fails. `play` gets each attempt with its number, and
+/// says when the finding first showed in it, in seconds.
 pub fn shrink(
     file: &Path,
     layers: impl Fn(&Value) -> Result<Layers>,
-    start: Option<&String>,
-    folder: &Folder,
+    mut play: impl FnMut(&Layers, usize) -> Option<f64>,
 ) -> Result<Value> {
     let mut attempts = 0;
     Ok(finding::shrink(text::yaml::<Value>(&text::read(file)?)?, |mut candidate| {
@@ -56,8 +55,7 @@ pub fn shrink(
         };
         attempts += 1;
         tracing::info!("attempt {attempts} of at most {MOST_ATTEMPTS}");
-        let played = child::play(&layers, start, &folder.path.join(attempts.to_string()));
-        ControlFlow::Continue(played.ok().and_then(|it| it.first_finding()).map(|seconds| {
+        ControlFlow::Continue(play(&layers, attempts).map(|seconds| {
             candidate["duration"] = json!(Time::from_secs(seconds as u64 + 1));
             candidate
         }))
