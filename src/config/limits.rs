@@ -148,8 +148,8 @@ impl Session {
         ensure!(
             self.target != Target::Bsn2
                 || !self.link.use_sim_time
-                || self.attach() == Attach::Sensors,
-            "use_sim_time: the tester drives the clock of {} only as its sensors",
+                || self.attach() != Attach::Listen,
+            "use_sim_time: the tester drives the clock of {} only as its sensors or its patient",
             self.target
         );
         self.check_spec()?;

@@ -149,6 +149,22 @@ fn a_live_finding_is_shrunk_and_replays_on_the_hub_that_has_it() {
 }
 
 #[test]
+fn a_scene_as_it_was_is_shrunk_later_with_no_folder_for_each_attempt() {
+    let Some(lab) = Lab::new() else { return };
+    let hub = format!("BUG=weights {} {FOLLOWING}", example("risk-index"));
+    lab.desk.write("suite.csv", "pulse,spo2\n75,97\n120,97");
+    let run = format!("run --spec risk-index --suite suite.csv {SIMULATED} --no-shrink --out out");
+    lab.starting(&hub, &run).wait().exits(1);
+    let file =
+        lab.desk.json("out/summary.json")["findings"][0]["replay"].as_str().unwrap().to_owned();
+    lab.starting(&hub, &format!("replay out/{file} --shrink --out small")).wait().exits(1);
+    lab.starting(&hub, "replay small/shrunk.yaml").wait().exits(1);
+    let lines = |file: &str| lab.desk.read(file).lines().count();
+    assert!(lines("small/shrunk.yaml") < lines(&format!("out/{file}")));
+    assert!(!lab.desk.path("small/1").exists());
+}
+
+#[test]
 fn a_hub_that_crashes_on_an_input_fails_and_one_that_is_killed_was_not_tested() {
     let Some(lab) = Lab::new() else { return };
     lab.desk.write("suite.csv", "pulse\n75\nnan\n75\n75");
@@ -242,6 +258,36 @@ fn in_wall_time_a_hub_passes_and_is_not_blamed_for_the_testers_pause() {
     run.signal(SIGCONT);
     run.wait().exits(3).says("the tester itself was paused");
     assert_eq!(lab.desk.json("out/summary.json")["findings"], serde_json::json!([]));
+}
+
+#[test]
+fn a_lost_answer_is_not_blamed_on_the_hub_and_hides_no_fault() {
+    // The hub's scores from the fifth to the eleventh answer the pulse of 90.
+    let sessions = [
+        ("", "11..17", 3, "6 of the hub's messages were lost"),
+        ("pulse-edge", "2..7", 1, "pulse 90"),
+        ("pulse-edge", "4..13", 3, "9 of the hub's messages were lost"),
+        ("", "30..31", 0, "PASSED"),
+    ];
+    let simulated = (&sessions[..], "--use-sim-time", "--ros-args -p use_sim_time:=true");
+    for (sessions, tester, clock) in [simulated, (&sessions[..2], "", "")] {
+        let runs = sessions.iter().map(|(bug, lost, ..)| {
+            let lab = Lab::new()?;
+            lab.desk.write("suite.csv", "pulse,hold\n75,4\n90,7\n75,3");
+            let hub = format!("BUG={bug} LOST={lost} {} {clock}", restyled("news2", "lossy"));
+            let run = format!(
+                "run --spec news2 --suite suite.csv --target ros2 --no-shrink --out out {tester}"
+            );
+            Some((lab.starting(&hub, &run), lab))
+        });
+        for ((run, lab), &(.., exit, words)) in
+            runs.flatten().collect::<Vec<_>>().into_iter().zip(sessions)
+        {
+            run.wait().exits(exit).says(words);
+            let findings = lab.desk.json("out/summary.json")["findings"].as_array().unwrap().len();
+            assert_eq!(findings, usize::from(exit == 1));
+        }
+    }
 }
 
 #[test]

@@ -331,6 +331,14 @@ fn the_fields_of_a_reading_and_an_outcome_are_bindings() {
 }
 
 #[test]
+fn a_whole_bsn_follows_the_clock_with_the_tester_as_its_patient() {
+    let Some(lab) = Lab::new() else { return };
+    let patient = [("profile:", "attach: patient\nprofile:")];
+    on_the_ward(&lab, "whole", &patient).exits(0).says("as the patient");
+    on_the_ward(&lab, "whole biased", &patient).exits(1).says("skin 35.49 is sent as 39.04");
+}
+
+#[test]
 fn a_type_or_a_field_that_does_not_exist_is_bad_input() {
     let Some(lab) = Lab::new() else { return };
     for (yaml, message) in [

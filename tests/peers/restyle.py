@@ -1,9 +1,14 @@
 """Runs an example hub as another team might: restyle.py HUB STYLE[,STYLE] [--ros-args ...]."""
 
 import importlib
+import itertools
+import os
+import socket
+import stat
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +36,23 @@ def styled(callback):
     return call
 
 
+def unplugged(publish, message):
+    """Publishes while every socket leads nowhere, so that the datagram is lost."""
+    sockets = {}
+    for number in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError):
+            if stat.S_ISSOCK(os.fstat(number).st_mode):
+                sockets[number] = None
+    sockets = {number: os.dup(number) for number in sockets}
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as nowhere:
+        for number in sockets:
+            os.dup2(nowhere.fileno(), number)
+        publish(message)
+    for number, saved in sockets.items():
+        os.dup2(saved, number)
+        os.close(saved)
+
+
 class Styled(Node):
     def __init__(self, name, **options):
         described = Parameter("start_type_description_service", value="no-services" not in STYLES)
@@ -54,7 +76,14 @@ class Styled(Node):
     def create_publisher(self, kind, topic, qos):
         if "lossy" in STYLES and topic != "/parameter_events":
             qos = qos_profile_sensor_data
-        return super().create_publisher(kind, topic, qos)
+        publisher = super().create_publisher(kind, topic, qos)
+        if topic == "news2/score" and "LOST" in os.environ:
+            publish, sent = publisher.publish, itertools.count(1)
+            lost = range(*map(int, os.environ["LOST"].split("..")))
+            publisher.publish = lambda it: (
+                unplugged(publish, it) if next(sent) in lost else publish(it)
+            )
+        return publisher
 
     def create_timer(self, period, callback):
         clock = Clock() if "wall-timer" in STYLES else None

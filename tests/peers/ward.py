@@ -1,13 +1,15 @@
 """A hub with three sensors and its own types.
 
 With the argument `deaf` it ignores breathing, with `scaled` it takes tenths and gives a fraction,
-and with `lag=SECONDS` it takes each reading that much later.
+and with `lag=SECONDS` it takes each reading that much later. With `whole` it has sensors of its
+own, which ask the patient, and with `biased` they add a tenth.
 """
 
 import sys
 
 import rclpy
-from ward_interfaces.msg import Alarm, Measurement
+from adapta.srv import PatientData
+from ward_interfaces.msg import Alarm, Measurement, Sample
 
 NORMAL = {"pulse": (50, 110), "breathing": (10, 24), "skin": (35, 38)}
 
@@ -36,7 +38,22 @@ def answer():
     alarms.publish(Alarm(score=ALARM * any(abnormal.values())))
 
 
+def add_sensor(kind):
+    patient = node.create_client(PatientData, "/getPatientData")
+    patient.wait_for_service()
+    sensor = node.create_publisher(Measurement, f"/ward/{kind}", 10)
+
+    def send(call):
+        value = call.result().data * (1.1 if "biased" in sys.argv else 1)
+        sensor.publish(Measurement(kind=kind, sample=Sample(value=value, charge=100)))
+
+    request = PatientData.Request(vital_sign=kind)
+    node.create_timer(0.5, lambda: patient.call_async(request).add_done_callback(send))
+
+
 for kind in NORMAL:
+    if "whole" in sys.argv:
+        add_sensor(kind)
     node.create_subscription(Measurement, f"/ward/{kind}", take, 10)
 node.create_timer(0.05, answer)
 rclpy.spin(node)

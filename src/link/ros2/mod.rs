@@ -60,7 +60,7 @@ pub fn check(session: &Session) -> anyhow::Result<()> {
         return Ok(());
     }
     topics::Topics::new(session)?;
-    if session.attach() == Attach::Patient {
+    if session.attach() == Attach::Patient && !bedside::plays(session) {
         service::of(session)?;
     }
     Ok(())

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use libloading::Library;
 use r2r_rcl::{rosidl_message_type_support_t, rosidl_service_type_support_t};
 
-use super::rcl::{borrowed, check};
+use super::rcl::{Buffer, borrowed, check};
 
 /// Of a message type.
 #[derive(Clone, Copy)]
@@ -72,8 +72,18 @@ pub struct Native {
 }
 
 impl Native {
-    pub fn new(support: Support) -> Self {
-        Self { support, pointer: (support.create)() }
+    /// A request, and a response.
+    pub fn of_service(name: &str) -> Result<[Self; 2]> {
+        let part = |part| {
+            let support = Support::load(&format!("{name}_{part}"))?;
+            anyhow::Ok(Self { support, pointer: (support.create)() })
+        };
+        Ok([part("Request")?, part("Response")?])
+    }
+
+    pub fn get(&self, cdr: &mut Buffer) -> Result<()> {
+        // SAFETY: the message is of that type, and the buffer grows as it has to.
+        check(unsafe { r2r_rcl::rmw_serialize(self.pointer, self.support.handle, &mut cdr.0) })
     }
 
     pub fn set(&mut self, cdr: &[u8]) -> Result<()> {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
@@ -46,10 +47,28 @@ impl Schema {
     /// A ROS 2 type of a sourced workspace.
     pub fn installed(name: &str) -> Result<Self> {
         let name = name.replace("/msg/", "/");
-        let (mut types, mut wanted) = (HashMap::new(), vec![name.clone()]);
+        Self::with_installed(&name, installed_text(&name, "msg")?)
+    }
+
+    /// The request and the response of a ROS 2 service type.
+    pub fn of_service(name: &str) -> Result<[Self; 2]> {
+        let name = name.replace("/srv/", "/");
+        let text = installed_text(&name, "srv")?;
+        let mut lines = text.lines();
+        let request = lines.by_ref().take_while(|it| it.trim() != "---").join("\n");
+        Ok([
+            Self::with_installed(&format!("{name}_Request"), request)?,
+            Self::with_installed(&format!("{name}_Response"), lines.join("\n"))?,
+        ])
+    }
+
+    /// The types that a definition uses are those of the sourced workspaces.
+    fn with_installed(name: &str, text: String) -> Result<Self> {
+        let (mut types, mut wanted, mut own) = (HashMap::new(), vec![name.to_owned()], Some(text));
         while let Some(next) = wanted.pop() {
             if let Entry::Vacant(entry) = types.entry(next.clone()) {
-                let definition = Definition::parse(&installed_text(&next)?, &next)?;
+                let text = own.take().map_or_else(|| installed_text(&next, "msg"), Ok)?;
+                let definition = Definition::parse(&text, &next)?;
                 wanted.extend(definition.fields.iter().filter_map(|field| match &field.r#type {
                     Type::Message(name) => Some(name.clone()),
                     Type::Primitive(_) => None,
@@ -57,7 +76,7 @@ impl Schema {
                 entry.insert(definition);
             }
         }
-        Ok(Self { dialect: Dialect::Cdr, name, types })
+        Ok(Self { dialect: Dialect::Cdr, name: name.into(), types })
     }
 
     pub fn definition(&self, name: &str) -> Result<&Definition> {
@@ -159,16 +178,17 @@ impl Schema {
     }
 }
 
-fn installed_text(name: &str) -> Result<String> {
+/// `kind` is `msg` or `srv`.
+fn installed_text(name: &str, kind: &str) -> Result<String> {
     let (package, message) = name
         .split_once('/')
         .with_context(|| format!("`{name}` is no type such as std_msgs/Bool"))?;
     let prefixes = env::var_os("AMENT_PREFIX_PATH").unwrap_or_default();
-    let file = format!("share/{package}/msg/{message}.msg");
+    let file = format!("share/{package}/{kind}/{message}.{kind}");
     let text = env::split_paths(&prefixes).find_map(|it| fs::read_to_string(it.join(&file)).ok());
     text.with_context(|| {
         format!(
-            "no sourced workspace has the type {package}/msg/{message}; source the one that does"
+            "no sourced workspace has the type {package}/{kind}/{message}; source the one that does"
         )
     })
 }

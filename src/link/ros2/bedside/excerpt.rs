@@ -7,6 +7,7 @@
 use anyhow::Result;
 
 use super::{
+    held::Held,
     player::Seen,
     stepper::{Stepper, Stretch},
 };
@@ -65,7 +66,9 @@ fn first_finding(stepper: &mut Stepper, mut stretch: Stretch) -> Result<Option<T
     let (session, from, step) = (stepper.tester.session, stretch.now, stretch.step);
     stepper.idle_until(stepper.clock.shows.whole_seconds() + SECOND, step)?;
 
-    let (mut judge, mut seen) = (run::judge(session, session.settling()), Seen::new());
+    // An earlier session's answers are of other times than the excerpt's.
+    let alone = Session { earlier: None, ..session.clone() };
+    let (mut judge, mut seen) = (run::judge(&alone, session.settling()), Seen::new());
     stepper.tester.rewind()?;
     let player = &mut stepper.tester.player;
     for bed in 0..session.beds() {
@@ -81,9 +84,10 @@ fn first_finding(stepper: &mut Stepper, mut stretch: Stretch) -> Result<Option<T
     for (output, message) in &stepper.latest {
         player.hear(from, *output, message, &mut seen)?;
     }
+    let mut held = Held::new(stepper.tester, seen, Time::ZERO);
     while stretch.now < stretch.until && judge.log.evidence.is_empty() {
-        stepper.advance(&mut stretch, &mut seen)?;
-        seen.drain(..).for_each(|(time, it)| judge.observe(time - from, &it));
+        stepper.advance(&mut stretch, &mut held)?;
+        held.seen.drain(..).for_each(|(time, it)| judge.observe(time - from, &it));
     }
     judge.close(stretch.now - from, &mut None);
     Ok(judge.log.evidence.values().map(|it| from + it.first).min())

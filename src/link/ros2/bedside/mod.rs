@@ -3,8 +3,10 @@
 mod barrier;
 mod beds;
 mod excerpt;
+mod held;
 mod player;
 mod sa_bsn;
+mod service;
 mod simulated;
 mod stepper;
 mod wall;
@@ -25,6 +27,7 @@ use self::{
     beds::Beds,
     player::{Player, Seen},
     sa_bsn::Sensors,
+    service::PatientService,
     wiring::{Heard, Lack, Wiring},
 };
 pub use self::{excerpt::NeedsStep, simulated::OwnBsn};
@@ -48,7 +51,7 @@ const NAP: Duration = Duration::from_millis(20);
 pub fn plays(session: &Session) -> bool {
     let is_foreign = matches!(session.target, Target::Ros2 | Target::Bsn2);
     !session.spec.is_sa_bsn()
-        || is_foreign && session.link.use_sim_time && session.attach() == Attach::Sensors
+        || is_foreign && session.link.use_sim_time && session.attach() != Attach::Listen
 }
 
 /// Plays a session, and says how it ended. It fails only for a fault in the user's settings, or
@@ -61,12 +64,17 @@ pub fn play(
 ) -> Result<Ending> {
     let player = player(session, model)?;
     ensure!(
-        session.attach() == Attach::Sensors,
+        session.attach() == Attach::Sensors || session.spec.is_sa_bsn(),
         "attach: a live hub with a spec is tested as its sensors; judge a bag to listen"
     );
     let node = Node::new("adapta").context(CouldNotTest("cannot start ROS 2".into()))?;
+    let mut wiring = Wiring::new(node, player.inputs(), player.outputs())?;
+    if session.attach() == Attach::Patient {
+        let service = PatientService::new(&mut wiring.node, &session.link);
+        wiring.service = Some(service.context("link.service")?);
+    }
     let mut tester = Tester {
-        wiring: Wiring::new(node, player.inputs(), player.outputs())?,
+        wiring,
         waiting: Waiting::new(session),
         session,
         model,
@@ -75,6 +83,7 @@ pub fn play(
         witness,
         reached: Time::ZERO,
         lost: 0,
+        missed: 0,
         started_it: false,
         began: false,
         watched: Instant::now(),
@@ -91,7 +100,13 @@ pub fn play(
         Err(error) if error.is::<NeedsStep>() && tester.started_it => Err(error),
         played => {
             let crash = played.err().map(|error| tester.play_past_crash(error)).transpose();
-            let doubt = crash.as_ref().ok().cloned().flatten();
+            let loss = (tester.missed > 0).then(|| {
+                format!(
+                    "{} of the hub's messages were lost, and may have been wrong",
+                    tester.missed
+                )
+            });
+            let doubt = crash.as_ref().ok().cloned().flatten().or(loss);
             Ok(Ending {
                 doubt,
                 ..Ending::of_live(session, tester.reached, tester.lost, crash.map(drop))
@@ -128,7 +143,9 @@ struct Tester<'a> {
     waiting: Waiting,
     /// All before this has been given to the witness.
     reached: Time,
+    /// Messages that were lost: those that the judge could not allow for, and those that it could.
     lost: u64,
+    missed: u64,
     /// Whether the tester started the hub, and whether the session has begun.
     started_it: bool,
     began: bool,
@@ -191,11 +208,14 @@ impl Tester<'_> {
         Ok(())
     }
 
-    /// Whether each bed's hub has said something, and so has come up.
+    /// Whether each bed's hub has said something, and so has come up. So must sensors of its own.
     fn all_have_spoken(&self, latest: &[(usize, Value)]) -> bool {
         let outputs = &self.wiring.outputs;
         let spoken =
             latest.iter().map(|(output, _)| &outputs[*output].wanted).filter(|it| it.needed);
+        if self.wiring.service.is_some() {
+            return spoken.count() == outputs.iter().filter(|it| it.wanted.needed).count();
+        }
         outputs.iter().all(|wire| spoken.clone().any(|it| it.bed == wire.wanted.bed))
     }
 

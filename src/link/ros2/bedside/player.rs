@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     core::{Observation, Time},
-    link::wire::schema::Schema,
+    link::wire::{codec::UNKNOWN_VITAL, schema::Schema},
 };
 
 /// Observations, in the order in which they were made.
@@ -42,6 +42,16 @@ pub trait Player {
 
     /// Does what is due next, as if at `now`, and returns the messages to publish.
     fn act(&mut self, now: Time, seen: &mut Seen) -> Vec<(usize, Value)>;
+
+    /// The patient's value, for a sensor of the BSN's own that asks by this key.
+    fn read(&mut self, _now: Time, _key: &str, _seen: &mut Seen) -> f64 {
+        UNKNOWN_VITAL
+    }
+
+    /// The same before the session, when nobody takes note.
+    fn rehearse(&self, _key: &str) -> f64 {
+        UNKNOWN_VITAL
+    }
 
     /// Whether a message says all that an earlier one on its topic did.
     fn outdates(&self, output: usize, message: &Value, earlier: &Value) -> bool;

@@ -1,4 +1,4 @@
-//! The sensors of a hub of the SA-BSN's kind, and the tester's adaptation loop.
+//! The patient of a BSN of the SA-BSN's kind, its sensors unless it has its own, and the tester's adaptation loop.
 
 use anyhow::Result;
 use serde_json::Value;
@@ -6,12 +6,12 @@ use serde_json::Value;
 use super::player::{Player, Seen, Wanted};
 use crate::{
     adapt::Adapter,
-    config::Session,
+    config::{Attach, Session},
     core::{Component, Observation, Observer, Time},
     link::{
         ros2::rcl,
         wire::{
-            codec::{self, Codec, Topic},
+            codec::{self, Codec, Topic, UNKNOWN_VITAL},
             ledger::Ledger,
             merge::Merge,
             schema::Schema,
@@ -19,7 +19,7 @@ use crate::{
     },
     records::Model,
     run::{self, Stage},
-    sim::sa_bsn::Parts,
+    sim::sa_bsn::{Bsn, Parts},
 };
 
 pub struct Sensors<'a> {
@@ -37,16 +37,17 @@ pub struct Sensors<'a> {
 impl<'a> Sensors<'a> {
     pub fn new(session: &'a Session, model: &Model) -> Result<Self> {
         let codec = Codec::new(session);
+        let has_sensors = session.attach() == Attach::Sensors;
         let stage = Stage {
             patient: run::patient(session, model)?,
-            bsn: run::bsn(session, Parts::Sensors)?,
+            bsn: if has_sensors { run::bsn(session, Parts::Sensors)? } else { Bsn::default() },
         };
         Ok(Self {
-            inputs: codec.sensor_topics(),
+            inputs: if has_sensors { codec.sensor_topics() } else { Vec::new() },
             outputs: codec
                 .topics()
                 .into_iter()
-                .filter(|it| !matches!(it, Topic::Reading(_)))
+                .filter(|it| !has_sensors || !matches!(it, Topic::Reading(_)))
                 .collect(),
             adapter: run::adapter(session),
             merge: Merge::new(session.vitals.len()),
@@ -119,6 +120,18 @@ impl Player for Sensors<'_> {
         messages.collect()
     }
 
+    fn read(&mut self, now: Time, key: &str, seen: &mut Seen) -> f64 {
+        let Some(sensor) = self.codec.sensor_of_key(key) else { return UNKNOWN_VITAL };
+        let value = self.stage.patient.value(now, sensor);
+        self.note(now, &Observation::Truth { sensor, value }, seen);
+        value
+    }
+
+    fn rehearse(&self, key: &str) -> f64 {
+        let sensor = self.codec.sensor_of_key(key);
+        sensor.map_or(UNKNOWN_VITAL, |it| self.stage.patient.value(Time::ZERO, it))
+    }
+
     fn outdates(&self, output: usize, message: &Value, earlier: &Value) -> bool {
         self.outputs[output] != Topic::Event || message == earlier
     }
@@ -126,7 +139,9 @@ impl Player for Sensors<'_> {
     fn hear(&mut self, now: Time, output: usize, message: &Value, seen: &mut Seen) -> Result<()> {
         match self.codec.decode(self.outputs[output], message)? {
             // The tester's own events come back on the topic that it shares with the hub.
-            None | Some(Observation::Switch { component: Component::Sensor(_), .. }) => {}
+            Some(Observation::Switch { component: Component::Sensor(_), .. })
+                if !self.inputs.is_empty() => {}
+            None => {}
             Some(passing) if now == Time::ZERO && !passing.lasts() => {}
             Some(observation) => self.note(now, &observation, seen),
         }

@@ -9,6 +9,7 @@ use super::{
     Tester,
     barrier::Barrier,
     excerpt,
+    held::Held,
     player::Seen,
     stepper::{HubClock, MOMENT, Stepper, Stretch},
 };
@@ -42,7 +43,7 @@ pub fn play(tester: &mut Tester) -> Result<()> {
     let left_at = fs::read_to_string(&note).ok().and_then(|it| it.parse().ok());
     clock.shows = clock.shows.max(left_at.map_or(Time::ZERO, |it: Time| it + SECOND * 60));
 
-    let mut stepper = Stepper { tester, clock, barrier, latest: Vec::new() };
+    let mut stepper = Stepper { tester, clock, barrier, latest: Vec::new(), rounds: 0 };
     let played = warm_up(&mut stepper).and_then(|seen| play_through(&mut stepper, seen));
     if !stepper.tester.started_it {
         let mut file = tempfile::NamedTempFile::new()?;
@@ -129,16 +130,19 @@ fn warm_up(stepper: &mut Stepper) -> Result<Seen> {
     }
 }
 
-fn play_through(stepper: &mut Stepper, mut seen: Seen) -> Result<()> {
-    let session = stepper.tester.session;
-    let mut stretch = Stretch { now: Time::ZERO, until: session.duration, step: session.link.step };
-    while stretch.now < stretch.until && !interrupt::requested() {
-        stepper.advance(&mut stretch, &mut seen)?;
-        stepper.tester.tell(seen.drain(..));
-        stepper.tester.reached = stretch.now;
+fn play_through(stepper: &mut Stepper, seen: Seen) -> Result<()> {
+    let (session, mut held) = (stepper.tester.session, Held::new(stepper.tester, seen, Time::ZERO));
+    let (end, mut played) = (session.duration, Ok(()));
+    let mut stretch = Stretch { now: Time::ZERO, until: end, step: session.link.step };
+    while played.is_ok() && held.goes_on(stretch.now, end) && !interrupt::requested() {
+        stretch.until = if stretch.now < end { end } else { Time::NEVER };
+        played = stepper.advance(&mut stretch, &mut held);
+        held.follow(stepper.tester, stretch.now);
     }
+    held.release(stepper.tester, stretch.now + Time::from_nanos(1));
+    played?;
     stepper.tester.check()?;
-    match stepper.tester.witness.first_finding(stretch.now) {
+    match stepper.tester.witness.first_finding(stepper.tester.reached) {
         Some(first) if !stepper.barrier.has_stalled() => {
             check_stands_still(stepper.tester)?;
             Ok(excerpt::check_steps(stepper, first)?)

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use r2r::{QosProfile, WrappedTypesupport, rosgraph_msgs::msg::Clock};
 use serde_json::Value;
 
-use super::{Tester, barrier::Barrier, player::Seen, simulated::OwnBsn};
+use super::{Tester, barrier::Barrier, held::Held, player::Seen, simulated::OwnBsn};
 use crate::{
     core::Time,
     link::ros2::{
@@ -20,6 +20,10 @@ pub const MOMENT: Duration = Duration::from_secs(1);
 /// With steps up to this long, the clock also stops for each reading. With longer ones a reading
 /// waits for the next step, or they would save little.
 const SHORT_STEP: Time = Time::from_millis(100);
+/// While a hub starts up, its clock moves by a second this often.
+const START_PACE: Duration = Duration::from_millis(250);
+/// Sensors that never stop asking cannot hold the clock for more rounds than this.
+const MOST_ROUNDS: usize = 100;
 
 pub struct HubClock {
     port: Publisher,
@@ -39,15 +43,16 @@ impl HubClock {
         node.publish(self.port, &Clock { clock: messages::stamp(time) }.to_serialized_bytes()?)
     }
 
-    /// A hub may need time to pass before it comes up. One that does not finds the clock at zero,
-    /// so that its timers have the same phase in every session.
+    /// A hub may need time to pass before it comes up. It passes in whole seconds, so that the hub's
+    /// timers have the same phase in every session.
     pub fn run_on(&mut self, node: &Node) -> Result<()> {
         ensure!(node.endpoints(Side::Publishes, PROGRESS)?.is_empty(), OwnBsn);
         if node.count_subscribers(self.port) == 0 {
             return Ok(());
         }
         let followed = self.followed_since.get_or_insert_with(Instant::now).elapsed();
-        self.show(node, followed.saturating_sub(MOMENT).into())
+        let seconds = followed.saturating_sub(MOMENT).div_duration_f64(START_PACE) as u64;
+        self.show(node, Time::from_secs(seconds))
     }
 }
 
@@ -57,6 +62,8 @@ pub struct Stepper<'a, 'b> {
     pub barrier: Barrier,
     /// The messages that stand on the hub's outputs.
     pub latest: Vec<(usize, Value)>,
+    /// How often it has looked for the sensors' calls since the last step.
+    pub rounds: usize,
 }
 
 /// A part of a session that is being played.
@@ -69,17 +76,22 @@ pub struct Stretch {
 impl Stepper<'_, '_> {
     /// Sends what is due or, if nothing is, takes one step. So the hub has seen each time before it
     /// gets the readings of that time, and each answer counts from the time that its clock showed.
-    pub fn advance(&mut self, stretch: &mut Stretch, seen: &mut Seen) -> Result<()> {
+    pub fn advance(&mut self, stretch: &mut Stretch, held: &mut Held) -> Result<()> {
         let (Stretch { now, until, step }, due) = (stretch, self.tester.player.due());
         if due <= *now {
-            self.send(*now, seen)?;
+            self.send(*now, &mut held.seen)?;
+        } else if self.is_called()? {
+            let player = &mut self.tester.player;
+            let value = |key: &str| player.read(*now, key, &mut held.seen);
+            self.tester.wiring.answer(value)?;
+            self.barrier.wait(&mut self.tester.wiring.node, Time::ZERO)?;
         } else {
             let stop = if *step <= SHORT_STEP { due.min(*until) } else { *until };
             let next = next_multiple(*now, *step).min(stop);
             self.step_to(self.clock.shows + (next - *now))?;
             *now = next;
         }
-        self.hear(*now, seen)?;
+        self.hear(*now, held)?;
         if self.barrier.has_lost_a_node() {
             self.tester.check()
         } else {
@@ -91,14 +103,25 @@ impl Stepper<'_, '_> {
     pub fn idle_until(&mut self, goal: Time, step: Time) -> Result<()> {
         while self.clock.shows < goal {
             self.step_to(next_multiple(self.clock.shows, step).min(goal))?;
+            while self.is_called()? {
+                let player = &mut self.tester.player;
+                self.tester.wiring.answer(|key| player.rehearse(key))?;
+                self.barrier.wait(&mut self.tester.wiring.node, Time::ZERO)?;
+            }
             self.tester.listen(&mut self.latest)?;
         }
         Ok(())
     }
 
+    fn is_called(&mut self) -> Result<bool> {
+        self.rounds += 1;
+        Ok(self.rounds <= MOST_ROUNDS && self.tester.wiring.is_called()?)
+    }
+
     fn step_to(&mut self, time: Time) -> Result<()> {
         let (node, step) = (&mut self.tester.wiring.node, time - self.clock.shows);
         self.clock.show(node, time)?;
+        self.rounds = 0;
         self.barrier.wait(node, step)
     }
 
@@ -118,11 +141,9 @@ impl Stepper<'_, '_> {
         if in_flight.is_empty() { Ok(()) } else { self.barrier.wait(&mut wiring.node, Time::ZERO) }
     }
 
-    fn hear(&mut self, now: Time, seen: &mut Seen) -> Result<()> {
+    fn hear(&mut self, now: Time, held: &mut Held) -> Result<()> {
         for heard in self.tester.wiring.take()? {
-            // By now the judge has gone past what was lost.
-            self.tester.lost += heard.lost;
-            self.tester.player.hear(now, heard.output, &heard.message, seen)?;
+            held.hear(self.tester, now, &heard)?;
             if self.tester.wiring.outputs[heard.output].wanted.needed {
                 self.tester.keep(heard, &mut self.latest);
             }

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, bail, ensure};
 
-use super::{NAP, Tester, WATCH_EVERY, player::Seen, wiring::Heard};
+use super::{NAP, Tester, WATCH_EVERY, held::Held, wiring::Heard};
 use crate::{
     core::Time,
     interrupt,
@@ -24,8 +24,6 @@ use crate::{
 /// The judge stays this far behind, so that a message that the tester took late still counts from
 /// when it was sent, and a hub that was killed is not blamed for its silence.
 const HOLD: Time = Time::from_secs(2);
-/// The same where an output is best effort. A loss shows only with the next message.
-const LOSSY_HOLD: Time = Time::from_secs(30);
 /// How long a hub that has its topics gets to discover the tester's, and to say its first word.
 const SHORTEST_START: Duration = Duration::from_secs(1);
 const LONGEST_START: Duration = Duration::from_secs(5);
@@ -51,12 +49,9 @@ pub fn play(tester: &mut Tester) -> Result<()> {
         tester.nap()?;
         tester.listen(&mut latest)?;
     }
-    let lossy =
-        tester.wiring.ends().any(|(_, it)| it.side == Side::Publishes && it.is_best_effort());
+    let seen = tester.begin(latest)?;
     let mut driver = Driver {
-        held: tester.begin(latest)?,
-        hold: if lossy { LOSSY_HOLD } else { HOLD },
-        last_heard: vec![Time::ZERO; tester.wiring.outputs.len()],
+        held: Held::new(tester, seen, HOLD),
         second: (Time::ZERO, 0),
         started: Instant::now(),
         sound_until: Time::ZERO,
@@ -65,7 +60,8 @@ pub fn play(tester: &mut Tester) -> Result<()> {
     let played = driver.play();
     // After a crash the rest is judged too, and must not lack what was sent.
     let crashed = driver.tester.await_crash().is_some();
-    driver.release(if crashed { driver.now() } else { driver.sound_until });
+    let until = if crashed { driver.now() } else { driver.sound_until };
+    driver.held.release(driver.tester, until);
     played
 }
 
@@ -83,10 +79,7 @@ fn refuse(follower: Option<Endpoint>) -> Result<()> {
 struct Driver<'a, 'b> {
     tester: &'a mut Tester<'b>,
     started: Instant,
-    held: Seen,
-    hold: Time,
-    /// For each output.
-    last_heard: Vec<Time>,
+    held: Held,
     /// The start of the latest second, and the messages since.
     second: (Time, u64),
     /// Until then both the hub and the tester are known to have been there.
@@ -100,40 +93,34 @@ impl Driver<'_, '_> {
 
     fn play(&mut self) -> Result<()> {
         let (session, mut pulse) = (self.tester.session, Pulse::new(self.tester.session));
-        while self.sound_until < session.duration && !interrupt::requested() {
-            let due = Some(self.tester.player.due()).filter(|&due| due < session.duration);
+        while self.held.goes_on(self.sound_until, session.duration) && !interrupt::requested() {
+            let due = Some(self.tester.player.due())
+                .filter(|&it| self.held.goes_on(it, session.duration));
             thread::sleep(due.map_or(NAP, |due| Duration::from(due - self.now()).min(NAP)));
             pulse.check()?;
             let now = self.now();
             self.tester.wiring.take()?.into_iter().try_for_each(|heard| self.hear(heard))?;
             if due.is_some_and(|due| due <= now) {
                 // A reading counts from before the hub can have it.
-                for (input, message) in self.tester.player.act(self.now(), &mut self.held) {
+                for (input, message) in self.tester.player.act(self.now(), &mut self.held.seen) {
                     self.tester.wiring.publish(input, message, system_time())?;
                 }
             }
             if self.tester.watched.elapsed() > WATCH_EVERY {
                 self.tester.check()?;
                 self.sound_until = now - NAP.into();
-                self.release(now - self.hold);
+                self.held.follow(self.tester, now);
             }
         }
         Ok(())
     }
 
     fn hear(&mut self, heard: Heard) -> Result<()> {
-        let (link, output) = (&self.tester.session.link, heard.output);
+        let link = &self.tester.session.link;
         // Another machine has another clock.
         let stamp = heard.sent.filter(|_| !link.allow_remote).or(heard.arrived);
         let age = stamp.map_or(Time::ZERO, |stamp| system_time() - stamp);
-        let time = (self.now() - age).max(self.tester.reached).max(self.last_heard[output]);
-        let before = std::mem::replace(&mut self.last_heard[output], time);
-        if heard.lost > 0
-            && (before < self.tester.reached
-                || !self.tester.player.miss(before, output, &mut self.held))
-        {
-            self.tester.lost += heard.lost;
-        }
+        let time = (self.now() - age).max(self.tester.reached);
         let (start, count) = self.second;
         self.second =
             if time < start + Time::from_secs(1) { (start, count + 1) } else { (time, 1) };
@@ -142,13 +129,6 @@ impl Driver<'_, '_> {
             "the BSN sends more than `link.max_rate`, {} messages a second",
             link.max_rate
         );
-        self.tester.player.hear(time, output, &heard.message, &mut self.held)
-    }
-
-    fn release(&mut self, until: Time) {
-        self.held.sort_by_key(|(time, _)| *time);
-        let due = self.held.partition_point(|(time, _)| *time < until);
-        self.tester.tell(self.held.drain(..due));
-        self.tester.reached = self.tester.reached.max(until);
+        self.held.hear(self.tester, time, &heard)
     }
 }

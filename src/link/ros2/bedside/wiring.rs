@@ -6,7 +6,7 @@ use r2r::{QosProfile, qos::LivelinessPolicy};
 use rustix::process::Pid;
 use serde_json::Value;
 
-use super::player::Wanted;
+use super::{player::Wanted, service::PatientService};
 use crate::{
     core::Time,
     link::{
@@ -25,6 +25,8 @@ pub struct Wiring {
     pub outputs: Vec<Wire<Subscription>>,
     /// Those that publish the outputs, if they are on this machine.
     pub processes: Vec<Pid>,
+    /// Given where the tester is the patient.
+    pub service: Option<PatientService>,
 }
 
 pub struct Wire<Port> {
@@ -60,7 +62,7 @@ impl Wiring {
         let name = node.name();
         let inputs = inputs.into_iter().map(|it| Wire::new(it, &name)).try_collect()?;
         let outputs = outputs.into_iter().map(|it| Wire::new(it, &name)).try_collect()?;
-        Ok(Self { node, inputs, outputs, processes: Vec::new() })
+        Ok(Self { node, inputs, outputs, processes: Vec::new(), service: None })
     }
 
     /// Joins each topic that has appeared, and says what the first of the others lacks.
@@ -159,6 +161,15 @@ impl Wiring {
             }
         }
         Ok(heard)
+    }
+
+    /// Whether a sensor of the BSN's own waits for a value.
+    pub fn is_called(&mut self) -> Result<bool> {
+        self.service.as_mut().map_or(Ok(false), |it| it.is_called(&mut self.node))
+    }
+
+    pub fn answer(&mut self, value: impl FnMut(&str) -> f64) -> Result<()> {
+        self.service.as_mut().map_or(Ok(()), |it| it.answer(&self.node, value))
     }
 
     /// Whether a publisher keeps a message for late-comers, and none has come.

@@ -4,6 +4,7 @@
 mod graph;
 mod names;
 mod ports;
+mod server;
 
 use std::{
     ffi::{CStr, CString, c_char},
@@ -20,6 +21,7 @@ pub use self::{
     graph::{Endpoint, Side},
     names::{check_arguments, namespaces, resolve, within},
     ports::{Client, Publisher, Subscription},
+    server::{Call, Server},
 };
 
 /// It has a context of its own, and so knows nothing of the peers of an earlier session.
@@ -32,6 +34,7 @@ struct Parts {
     publishers: Vec<rcl_publisher_t>,
     subscriptions: Vec<rcl_subscription_t>,
     clients: Vec<rcl_client_t>,
+    services: Vec<rcl_service_t>,
     buffer: Buffer,
 }
 
@@ -50,6 +53,7 @@ impl Node {
                 publishers: Vec::new(),
                 subscriptions: Vec::new(),
                 clients: Vec::new(),
+                services: Vec::new(),
                 buffer: Buffer::new(),
             });
             let Parts { context, node, .. } = &mut *parts;
@@ -97,6 +101,7 @@ impl Drop for Parts {
             self.publishers.iter_mut().for_each(|it| _ = rcl_publisher_fini(it, node));
             self.subscriptions.iter_mut().for_each(|it| _ = rcl_subscription_fini(it, node));
             self.clients.iter_mut().for_each(|it| _ = rcl_client_fini(it, node));
+            self.services.iter_mut().for_each(|it| _ = rcl_service_fini(it, node));
             rcl_node_fini(node);
             rcl_shutdown(&mut self.context);
             rcl_context_fini(&mut self.context);

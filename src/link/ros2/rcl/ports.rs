@@ -128,11 +128,11 @@ impl Node {
 
     /// `request` is serialised.
     pub fn client(&mut self, service: &str, r#type: &str, request: &[u8]) -> Result<Client> {
-        let part = |name| Support::load(&format!("{type}_{name}")).map(Native::new);
+        let [question, response] = Native::of_service(r#type)?;
         let (parts, support, name) =
             (self.parts_mut(), native::service_support(r#type)?, CString::new(service)?);
-        let (at, response) = (parts.clients.len(), part("Response")?);
-        let mut client = Client { at, request: part("Request")?, response, asked: 0, answered: 0 };
+        let at = parts.clients.len();
+        let mut client = Client { at, request: question, response, asked: 0, answered: 0 };
         client.request.set(request)?;
         unsafe {
             let (mut port, options) =
