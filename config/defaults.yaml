@@ -218,6 +218,8 @@ learned:
     hub-pace: { share: 0.05 }
     downtime: { by: 0.15 }
     latency: { by: 0.1 }
+    answer: { by: 0.01, share: 0.02 }   # with another spec than sa-bsn, of each output
+    rate: { by: 0.02, share: 0.05 }
 
 # The BSN's own adaptation loop, which `adapta loop test` and the scenario `loop` judge.
 loop:

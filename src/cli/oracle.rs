@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use super::{progress, subject::Subject};
 use crate::{
-    config::{Layers, Options, Session, Target},
+    config::{Layers, Options, Session},
     core::Time,
     exit::Exit,
     judge::learned::{Window, regressor::Kind},
@@ -15,7 +15,6 @@ use crate::{
     regression::learning::{self, evaluation, recorded},
     report,
     run::{self, Folder, OutFile},
-    sim::sa_bsn::Variant,
 };
 
 /// Learn what a trusted version of a BSN does, to judge later ones with `--oracle`
@@ -69,13 +68,14 @@ pub struct Simulated {
 }
 
 impl Simulated {
-    /// By default sim:fixed, in the scenario `steady`.
+    /// By default the correct simulated BSN; for the SA-BSN, in the scenario `steady`.
     fn layers(&self, base: Layers) -> Result<Layers> {
-        let scenario = self.subject.scenario.clone().or(Some("steady".into()));
-        let layers = Options { scenario, duration: self.duration, ..self.subject.options() }
-            .layers_over(&base.set(json!({ "target": Target::Sim(Variant::Fixed) }))?, None)?;
-        layers.session().spec.ensure_sa_bsn("a learned oracle")?;
-        Ok(layers)
+        let options = Options { duration: self.duration, ..self.subject.options() };
+        let session = options.base(&base)?.session().clone();
+        let scenario =
+            options.scenario.clone().or(session.spec.is_sa_bsn().then(|| "steady".into()));
+        let base = base.set(json!({ "target": session.correct_target() }))?;
+        Options { scenario, ..options }.layers_over(&base, None)
     }
 }
 
@@ -86,6 +86,7 @@ impl Oracle {
             Self::Evaluate { runs, simulated, out } => {
                 let (started, layers) = (Instant::now(), simulated.layers(Layers::default())?);
                 let (session, model) = (layers.session(), run::model(layers.session())?);
+                session.spec.ensure_sa_bsn("`oracle evaluate`")?;
                 ensure!(
                     session.target.is_simulated(),
                     "mutants need a simulated target, not {}",
@@ -114,6 +115,7 @@ impl Train {
         let layers =
             self.simulated.layers(recording::vocabulary(beginnings.iter().flatten().next())?)?;
         let session = layers.session();
+        ensure!(session.beds() == 1, "a learned oracle is for one bed");
         let (sessions, played) = if files.is_empty() {
             (self.simulate(session)?, session.clone())
         } else {

@@ -157,6 +157,10 @@ impl Session {
         self.finding.as_ref().map_or(self.checks.is_on(check), |only| only.is_check(check))
     }
 
+    pub fn measured(&self) -> learned::Subject<'_> {
+        learned::Subject { spec: &self.spec, vitals: &self.vitals, profiles: &self.profiles }
+    }
+
     pub fn blueprint(&self) -> Blueprint<'_> {
         let seed = self.seed.named("bsn");
         Blueprint {

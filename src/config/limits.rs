@@ -206,10 +206,8 @@ impl Session {
             self.attach() != Attach::Patient,
             "attach: with the spec {name} the tester plays the sensors"
         );
-        ensure!(
-            self.oracle.is_none() && self.mape.watch.is_none(),
-            "a learned oracle and the tests of a loop need the spec sa-bsn, not {name}"
-        );
+        ensure!(self.mape.watch.is_none(), "the tests of a loop need the spec sa-bsn, not {name}");
+        ensure!(self.oracle.is_none() || self.beds() == 1, "a learned oracle is for one bed");
         for (position, it) in self.bsn.mutations.iter().enumerate() {
             ensure!(
                 Distortion::knows(it.fault),

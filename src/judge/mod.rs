@@ -217,6 +217,7 @@ impl Judge {
             }
             (Some(_), None) => {
                 self.judge_by_spec(now, observation);
+                self.predictor.iter_mut().for_each(|it| it.observe(now, observation));
                 return None;
             }
             _ => {}

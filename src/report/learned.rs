@@ -142,8 +142,9 @@ pub fn plots(judged: &[Judged], appraisal: Option<&Appraisal>) -> Vec<Plot> {
     let rank = |measure| verdict(measure).unwrap_or(f64::MAX);
     let measures = judged.first().into_iter().flat_map(|it| it.measures.keys());
     let measures = measures.sorted_by(|a, b| rank(a).total_cmp(&rank(b)));
-    // No measure is negative.
-    let floor = |it: &Point| (it.predicted - it.band).max(0.0);
+    // Few measures are ever negative.
+    let floor = |it: &Point| (it.predicted - it.band).max(it.predicted.min(it.measured).min(0.0));
+
     let plots = measures.filter_map(|measure| {
         let points = judged.iter().map(|it| it.measures[measure]).collect_vec();
         let extremes = points
@@ -169,7 +170,7 @@ pub fn plots(judged: &[Judged], appraisal: Option<&Appraisal>) -> Vec<Plot> {
         let verdict =
             verdict(measure).map_or("cannot tell".into(), |it| format!("verdict {it:+.2}"));
         Some(Plot {
-            title: format!("{measure}: {}; {verdict}", measure.unit()),
+            title: format!("{measure}: {}; {verdict}", measure.aspect.unit()),
             range: [most, least].map(|it| format!("{it:.2}")),
             band: line(|it| it.predicted + it.band).chain(line(floor).rev()).join(" "),
             predicted: line(|it| it.predicted).join(" "),

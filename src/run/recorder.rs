@@ -108,8 +108,7 @@ impl Recorder {
     /// `settle` is what [`Judge::new`] allows a live hub.
     pub fn new(layers: &Layers, settle: Time, outputs: Outputs) -> Result<Self> {
         let (session, config) = (layers.session().clone(), layers.to_yaml());
-        let oracle =
-            session.oracle.as_ref().map(|it| Oracle::load(it, &session.vitals, &session.profiles));
+        let oracle = session.oracle.as_ref().map(|it| Oracle::load(it, session.measured()));
         let oracle = oracle.transpose()?.map(Arc::new);
         let mut judge = judge(&session, settle, oracle.as_ref(), Time::ZERO)?;
         judge.keeps_cases = true;
@@ -371,12 +370,7 @@ fn judge(
             *trained == now,
             "the oracle was trained with `attach: {trained}`, and this session has `attach: {now}`"
         );
-        judge.predictor = Some(Box::new(Predictor::new(
-            oracle.clone(),
-            &session.vitals,
-            &session.profiles,
-            start,
-        )));
+        judge.predictor = Some(Box::new(Predictor::new(oracle.clone(), session.measured(), start)));
     }
     Ok(judge)
 }

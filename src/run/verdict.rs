@@ -193,9 +193,14 @@ fn lack_of_session(session: &Session, judge: &Judge, standings: &[Standing]) -> 
             return (!judge.has(Need::LoopMessages)).then(|| Need::LoopMessages.lack().into());
         }
         0 if judge.tally.outcomes == 0 => "the hub gave no outcome".into(),
-        _ if judge.versions.is_some() && spec.requirements.is_empty() => return None,
+        _ if spec.requirements.is_empty()
+            && (judge.versions.is_some() || session.oracle.is_some()) =>
+        {
+            return None;
+        }
         _ if spec.requirements.is_empty() => {
-            "the spec has no requirement, so these results serve only for --against".into()
+            "the spec has no requirement, so these results serve only for --against or an oracle"
+                .into()
         }
         0 if spec.is_sa_bsn() || spec.requirements.values().any(|it| it.bounds().is_some()) => {
             format!(
@@ -246,7 +251,8 @@ fn why_passed(
         _ if judge.versions.is_some() => {
             "no settled answer, delay or pace differs from the earlier session's".into()
         }
-        _ if findings.iter().any(|it| it.unlisted) => {
+        _ if session.spec.requirements.is_empty() => "the learned oracle finds no change".into(),
+_ if findings.iter().any(|it| it.unlisted) => {
             "the BSN is unchanged on the seed of the known findings, so those of this seed are not new".into()
         }
         _ if findings.iter().any(|it| it.accepted) => "there is no new finding".into(),

@@ -109,7 +109,7 @@ fn a_damaged_or_newer_oracle_is_refused() {
     let desk = trained();
     let file = desk.read("v1.json");
     for (damaged, message) in [
-        (file.replacen("\"format\":1", "\"format\":2", 1), "needs another release"),
+        (file.replacen("\"format\":2", "\"format\":3", 1), "needs another release"),
         (file.replacen("\"inputs\":[", "\"inputs\":[1,", 1), "its windows are damaged"),
         (file.replacen("oxygen", "air", 1), "trained on the vitals air"),
     ] {
@@ -129,4 +129,24 @@ fn the_evaluation_agrees_with_running_the_old_version() {
         assert!(scores["balanced_accuracy"].as_f64() > Some(0.9), "{scores}");
     }
     assert!(summary["unchanged"]["false_alarms"].as_f64() <= Some(0.02));
+}
+
+#[test]
+fn it_learns_any_spec_and_alone_shows_its_example_and_its_replay() {
+    let desk = Desk::new();
+    desk.adapta("oracle train --spec news2 --sessions 12 --duration 40m --regressor stepwise-linear --out v1.json")
+        .exits(0)
+        .says("rate of score");
+    let run = "run --spec news2 --oracle v1.json --duration 40m --seed 900 --no-shrink";
+    desk.adapta(run).exits(0).says("Learned     verdict +");
+    let chart = "{up to 90: 3, 91-100: 2, 101-125: 1, 126-219: 0, from 220: 3}";
+    desk.write("hub.yaml", format!("bsn: {{spec: {{vitals: {{systolic: {{bands: {chart}}}}}}}}}"));
+    desk.write("known.yaml", "accept: {A1: [], A2: []}");
+    desk.adapta(&format!("{run} --config hub.yaml --accept known.yaml --out out"))
+        .exits(1)
+        .says("Example     mean ")
+        .says("adapta replay out/findings/drift.yaml");
+    desk.adapta("replay out/findings/drift.yaml").exits(1);
+    desk.adapta("replay out/findings/drift.yaml --target sim:spec").exits(0);
+    desk.adapta("run --spec risk-index --oracle v1.json").exits(2).says("trained on the vitals");
 }

@@ -1,17 +1,21 @@
 //! Cuts a session into windows, each with its inputs and what the BSN made of them.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    inputs::Inputs,
-    measure::{MEASURES, Measure, Measures},
+    format_1::OfRisks,
+    inputs::{Features, Inputs, OfBands, OfEachBand},
+    measure::{Aspect, Measure},
     rest::Rest,
 };
 use crate::{
     core::{Component, Input, InputSource, Observation, Outcome, Profiles, Time},
-    spec::sa_bsn::{Level, Vitals},
+    spec::{
+        Spec,
+        sa_bsn::{Level, Vitals},
+    },
 };
 
 /// Levels are sampled in time, so that a faster hub does not weigh more.
@@ -32,6 +36,14 @@ pub struct Window {
     pub measured: Vec<f64>,
 }
 
+/// Whose windows are measured.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub spec: &'a Arc<Spec>,
+    pub vitals: &'a Vitals,
+    pub profiles: &'a Profiles,
+}
+
 pub struct Meter {
     /// Those that have ended.
     pub windows: VecDeque<Window>,
@@ -43,7 +55,10 @@ pub struct Meter {
     end: Time,
     latest: Option<(f64, Option<Level>)>,
     /// For each measure, a sum and what to divide it by.
-    sums: [(f64, f64); MEASURES],
+    sums: Vec<(f64, f64)>,
+    spec: Arc<Spec>,
+    /// The standing answer of each output of a spec, as a number.
+    answers: Vec<f64>,
     hub: Rest,
     hub_is_off: bool,
     /// How many of the tester's own are active.
@@ -59,25 +74,38 @@ struct Channel {
 }
 
 impl Meter {
-    pub fn new(vitals: &Vitals, profiles: &Profiles, length: Time, origin: Time) -> Self {
+    /// `format` is that of the oracle that the windows are for.
+    pub fn new(subject: Subject, format: u32, length: Time, origin: Time) -> Self {
+        let Subject { spec, vitals, profiles } = subject;
+        let features: Box<dyn Features> = match format {
+            1 => Box::new(OfRisks::new(vitals)),
+            _ if spec.is_sa_bsn() => Box::new(OfBands::default()),
+            _ => Box::new(OfEachBand::default()),
+        };
         Self {
             windows: VecDeque::new(),
-            inputs: Inputs::new(vitals, profiles),
+            inputs: Inputs::new(spec, vitals, profiles, features),
             sensors: vitals.values().map(|_| Channel::default()).collect(),
             length,
             origin,
             next_sample: origin + SAMPLE / 2,
             end: origin + length,
             latest: None,
-            sums: Default::default(),
+            sums: vec![(0.0, 0.0); Measure::all(spec).len()],
+            spec: spec.clone(),
+            answers: vec![f64::NAN; spec.outputs.len()],
             hub: Rest::default(),
             hub_is_off: false,
             faults: 0,
         }
     }
 
-    fn add(&mut self, measure: Measure, value: f64, weight: f64) {
-        let (sum, weights) = &mut self.sums[measure as usize];
+    fn add(&mut self, aspect: Aspect, value: f64, weight: f64) {
+        self.add_to(aspect as usize, value, weight);
+    }
+
+    fn add_to(&mut self, column: usize, value: f64, weight: f64) {
+        let (sum, weights) = &mut self.sums[column];
         (*sum, *weights) = (*sum + value, *weights + weight);
     }
 
@@ -96,48 +124,69 @@ impl Meter {
     }
 
     fn sample(&mut self) {
-        self.inputs.sample(self.next_sample - self.origin);
+        self.inputs.sample(self.next_sample, self.next_sample - self.origin);
         self.next_sample = self.next_sample + SAMPLE;
-        self.add(Measure::Downtime, f64::from(self.hub_is_off), 1.0);
+        if !self.spec.is_sa_bsn() {
+            for (output, answer) in self.answers.clone().into_iter().enumerate() {
+                if answer.is_finite() {
+                    self.add_to(2 * output, answer, 1.0);
+                }
+                self.add_to(2 * output + 1, 0.0, SAMPLE.secs());
+            }
+            return;
+        }
+        self.add(Aspect::Downtime, f64::from(self.hub_is_off), 1.0);
         if let Some((status, level)) = self.latest {
             if status.is_finite() {
-                self.add(Measure::Status, status, 1.0);
+                self.add(Aspect::Status, status, 1.0);
             }
-            self.add(Measure::Level, Level::number(level).into(), 1.0);
+            self.add(Aspect::Level, Level::number(level).into(), 1.0);
             let late = self.inputs.is_high() && level < Some(Level::Critical);
-            self.add(Measure::AlarmDelay, f64::from(late) * self.length.secs(), 1.0);
+            self.add(Aspect::AlarmDelay, f64::from(late) * self.length.secs(), 1.0);
         }
     }
 
     fn close(&mut self) {
-        self.add(Measure::Messages, 0.0, self.length.secs());
-        self.hub.rate.inspect(|&rate| self.add(Measure::HubPace, rate, 1.0));
-        for sensor in 0..self.sensors.len() {
-            self.sensors[sensor]
-                .rest
-                .rate
-                .inspect(|&rate| self.add(Measure::SensorPace, rate, 1.0));
+        if self.spec.is_sa_bsn() {
+            self.close_sa_bsn();
         }
-        let mean =
-            |(sum, weights): (f64, f64)| if weights > 0.0 { sum / weights } else { f64::NAN };
-        let mut measured: Measures = std::mem::take(&mut self.sums).map(mean);
+        let mean = |sums: &mut (f64, f64)| match std::mem::take(sums) {
+            (sum, weights) if weights > 0.0 => sum / weights,
+            _ => f64::NAN,
+        };
+        let measured = self.sums.iter_mut().map(mean).collect();
+        self.windows.push_back(Window { inputs: self.inputs.take(), measured });
+        self.end = self.end + self.length;
+    }
+
+    fn close_sa_bsn(&mut self) {
+        self.add(Aspect::Messages, 0.0, self.length.secs());
+        self.hub.rate.inspect(|&rate| self.add(Aspect::HubPace, rate, 1.0));
+        for sensor in 0..self.sensors.len() {
+            self.sensors[sensor].rest.rate.inspect(|&rate| self.add(Aspect::SensorPace, rate, 1.0));
+        }
         // A hub that has said that it is off owes no answers.
-        if measured[Measure::Downtime as usize] > 0.0 {
-            for measure in [Measure::Status, Measure::Level, Measure::AlarmDelay, Measure::Latency]
-            {
-                measured[measure as usize] = f64::NAN;
+        if self.sums[Aspect::Downtime as usize].0 > 0.0 {
+            for aspect in [Aspect::Status, Aspect::Level, Aspect::AlarmDelay, Aspect::Latency] {
+                self.sums[aspect as usize] = (0.0, 0.0);
             }
         }
-        self.windows.push_back(Window { inputs: self.inputs.take(), measured: measured.into() });
-        self.end = self.end + self.length;
     }
 
     #[inline]
     pub fn observe(&mut self, now: Time, observation: &Observation) {
         self.advance(now);
-        self.inputs.observe(observation);
+        self.inputs.observe(now, observation);
         match *observation {
-            Observation::Truth { .. } => self.add(Measure::Reliability, 0.0, 1.0),
+            Observation::Output { output, ref answer } => {
+                let own = &self.spec.outputs[output];
+                let position =
+                    own.name(own.code(answer)).and_then(|it| own.values.get_index_of(it));
+                self.answers[output] = position.map_or(own.code(answer), |it| it as f64);
+                self.add_to(2 * output + 1, 1.0, 0.0);
+            }
+            _ if !self.spec.is_sa_bsn() => {}
+            Observation::Truth { .. } => self.add(Aspect::Reliability, 0.0, 1.0),
             Observation::Switch { component: Component::Hub, on, .. } => {
                 self.hub_is_off = !on;
                 self.hub.interrupt();
@@ -155,8 +204,8 @@ impl Meter {
                     .for_each(Rest::interrupt);
             }
             Observation::Reading { sensor, input } => {
-                self.add(Measure::Messages, 1.0, 0.0);
-                self.add(Measure::Reliability, 1.0, 0.0);
+                self.add(Aspect::Messages, 1.0, 0.0);
+                self.add(Aspect::Reliability, 1.0, 0.0);
                 let channel = &mut self.sensors[sensor];
                 if self.faults == 0 {
                     channel.rest.hear(now, SENSOR_BLOCK);
@@ -167,7 +216,7 @@ impl Meter {
                 // A rise is a recharge.
                 let used =
                     channel.battery.replace(input.battery).map(|before| before - input.battery);
-                used.filter(|&it| it > 0.0).inspect(|&used| self.add(Measure::Battery, used, 1.0));
+                used.filter(|&it| it > 0.0).inspect(|&used| self.add(Aspect::Battery, used, 1.0));
             }
             Observation::Outcome(ref outcome) => self.conclude(now, outcome),
             _ => {}
@@ -176,7 +225,7 @@ impl Meter {
 
     fn conclude(&mut self, now: Time, outcome: &Outcome) {
         self.latest = Some((outcome.status, outcome.level));
-        self.add(Measure::Messages, 1.0, 0.0);
+        self.add(Aspect::Messages, 1.0, 0.0);
         if self.faults == 0 {
             self.hub.hear(now, HUB_BLOCK);
         }
@@ -202,7 +251,7 @@ impl Meter {
                 channel.waiting.drain(..covered).fold(waited, |sum, (time, _)| sum + (now - time));
             count += covered;
         }
-        self.add(Measure::Latency, waited.secs(), count as f64);
+        self.add(Aspect::Latency, waited.secs(), count as f64);
     }
 }
 

@@ -1,6 +1,7 @@
 //! A learned oracle (DARIO): what would a trusted version of the BSN have done with these inputs?
 
 pub mod familiar;
+mod format_1;
 mod inputs;
 mod measure;
 mod meter;
@@ -17,15 +18,12 @@ use serde::Serialize;
 use self::window_judge::{SCOPES, WindowJudge};
 pub use self::{
     inputs::stimulus_features,
-    measure::{Measure, Settings, Tolerance},
-    meter::{Meter, Window},
+    measure::{Aspect, Measure, Settings, Tolerance},
+    meter::{Meter, Subject, Window},
     oracle::{Calibration, Oracle, Stored, sample},
 };
 use super::checks::EvidenceLog;
-use crate::{
-    core::{Observation, Profiles, SensorSet, Time},
-    spec::sa_bsn::Vitals,
-};
+use crate::core::{Observation, SensorSet, Time};
 
 /// With more than this share of unfamiliar windows, the oracle cannot tell. What a BSN does in the
 /// others may stem from those.
@@ -77,11 +75,8 @@ pub struct Appraiser {
 
 impl Appraiser {
     pub fn new(oracle: Arc<Oracle>) -> Self {
-        let judges = oracle
-            .stored
-            .measures
-            .iter()
-            .map(|(&measure, it)| WindowJudge::new(measure, it.tolerance));
+        let judges =
+            oracle.calibrated().map(|(measure, it)| WindowJudge::new(measure.aspect, it.tolerance));
         Self { judges: judges.collect(), oracle, windows: 0, unfamiliar: 0 }
     }
 
@@ -91,17 +86,17 @@ impl Appraiser {
             let familiar = self.oracle.knows(window);
             (self.windows, self.unfamiliar) =
                 (self.windows + 1, self.unfamiliar + u64::from(!familiar));
-            let measures = stored.measures.iter().zip(&mut self.judges).zip(&predictions);
-            let points = measures.map(|(((&measure, calibration), window_judge), predictions)| {
+            let measures = self.oracle.calibrated().zip(&mut self.judges).zip(&predictions);
+            let points = measures.map(|(((measure, calibration), window_judge), predictions)| {
                 let (predicted, measured, threshold) = (
                     predictions[number],
-                    window.measured[measure as usize],
+                    window.measured[measure.column],
                     calibration.thresholds[0],
                 );
                 let excess = familiar.then(|| window_judge.add(predicted, measured)).flatten();
                 let verdict = excess.map(|it| (1.0 - it / threshold).max(-1.0));
                 (
-                    measure,
+                    measure.clone(),
                     Point {
                         predicted,
                         measured,
@@ -122,15 +117,17 @@ impl Appraiser {
     pub fn appraisal(&self) -> Appraisal {
         let Self { windows, unfamiliar, .. } = *self;
         let can_tell = unfamiliar as f64 <= MOST_UNFAMILIAR * windows as f64;
-        let rulings =
-            self.oracle.stored.measures.iter().zip(&self.judges).filter(|_| can_tell).filter_map(
-                |((&measure, it), window_judge)| {
-                    let thresholds = window_judge.fit(it.thresholds, self.oracle.session_windows);
-                    let (verdict, scope) = window_judge.verdict(thresholds)?;
-                    let [predicted, measured] = window_judge.values[scope];
-                    Some((measure, Ruling { verdict, scope: SCOPES[scope], predicted, measured }))
-                },
-            );
+        let rulings = self.oracle.calibrated().zip(&self.judges).filter(|_| can_tell).filter_map(
+            |((measure, it), window_judge)| {
+                let thresholds = window_judge.fit(it.thresholds, self.oracle.session_windows);
+                let (verdict, scope) = window_judge.verdict(thresholds)?;
+                let [predicted, measured] = window_judge.values[scope];
+                Some((
+                    measure.clone(),
+                    Ruling { verdict, scope: SCOPES[scope], predicted, measured },
+                ))
+            },
+        );
         let measures: BTreeMap<_, _> = rulings.collect();
         Appraisal {
             verdict: measures.values().map(|it| it.verdict).reduce(f64::min),
@@ -152,8 +149,8 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    pub fn new(oracle: Arc<Oracle>, vitals: &Vitals, profiles: &Profiles, origin: Time) -> Self {
-        let meter = Meter::new(vitals, profiles, oracle.stored.window, origin);
+    pub fn new(oracle: Arc<Oracle>, subject: Subject, origin: Time) -> Self {
+        let meter = Meter::new(subject, oracle.stored.format, oracle.stored.window, origin);
         Self { meter, appraiser: Appraiser::new(oracle), judged: Vec::new(), appraisal: None }
     }
 
@@ -186,10 +183,10 @@ impl Predictor {
             let example = || {
                 format!(
                     "{measure} is {measured:.3} {scope}, where {predicted:.3} is predicted ({})",
-                    measure.unit()
+                    measure.aspect.unit()
                 )
             };
-            log.flag(measure.check(), SensorSet::EMPTY, example);
+            log.flag(measure.aspect.check(), SensorSet::EMPTY, example);
         }
         // A failure is worse than not knowing, and that is worse than a pass.
         let rank = |it: &Appraisal| it.verdict.unwrap_or(-f64::MIN_POSITIVE);

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::measure::{Measure, Tolerance};
+use super::measure::{Aspect, Tolerance};
 
 const STRETCH: usize = 5;
 
@@ -28,8 +28,8 @@ pub struct WindowJudge {
 }
 
 impl WindowJudge {
-    pub fn new(measure: Measure, tolerance: Tolerance) -> Self {
-        Self { is_worse: measure.is_worse(), ..Self::of_either_side(tolerance) }
+    pub fn new(aspect: Aspect, tolerance: Tolerance) -> Self {
+        Self { is_worse: aspect.is_worse(), ..Self::of_either_side(tolerance) }
     }
 
     pub fn of_either_side(tolerance: Tolerance) -> Self {

@@ -12,13 +12,13 @@ pub use self::training::train;
 use crate::{
     config::Session,
     core::{Observation, Seed, Time},
-    judge::learned::{Meter, Window},
+    judge::learned::{Meter, Oracle, Window},
     records::Model,
     run::Simulation,
 };
 
 pub fn meter(session: &Session) -> Meter {
-    Meter::new(&session.vitals, &session.profiles, session.learned.window, Time::ZERO)
+    Meter::new(session.measured(), Oracle::FORMAT, session.learned.window, Time::ZERO)
 }
 
 /// The windows of a simulated session.

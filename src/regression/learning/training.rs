@@ -78,22 +78,22 @@ pub fn train(
     });
     let folds = folds.collect_vec();
 
-    let is_common = |measure: Measure| {
+    let is_common = |measure: &Measure| {
         folds.iter().all(|fold| {
-            fold.training.iter().filter(|it| it.measured[measure as usize].is_finite()).count()
+            fold.training.iter().filter(|it| it.measured[measure.column].is_finite()).count()
                 >= FEWEST_WINDOWS
         })
     };
     let measures =
-        settings.tolerances.iter().filter(|&(&measure, _)| is_common(measure)).collect_vec();
+        settings.measures(&session.spec).into_iter().filter(|(it, _)| is_common(it)).collect_vec();
     ensure!(
         !measures.is_empty(),
         "the sessions are too short: each two thirds of them need {FEWEST_WINDOWS} windows of {}",
         settings.window
     );
     let each = settings.false_alarms / 100.0 / (measures.len() * LEAST_THRESHOLDS.len()) as f64;
-    let calibrated = measures.into_par_iter().with_max_len(1).map(|(&measure, &tolerance)| {
-        Ok((measure, calibrate(measure, tolerance, &folds, kinds, each)?))
+    let calibrated = measures.into_par_iter().with_max_len(1).map(|(measure, tolerance)| {
+        Ok((measure.to_string(), calibrate(&measure, tolerance, &folds, kinds, each)?))
     });
 
     let all = sessions.iter().flatten().collect_vec();
@@ -106,14 +106,14 @@ pub fn train(
         sessions: sessions.len(),
         false_alarms: settings.false_alarms,
         radius: radius(&folds, stimulus_features(session.vitals.len())),
-        measures: calibrated.collect::<Result<_>>()?,
+        measures: calibrated.collect::<Result<Vec<_>>>()?.into_iter().collect(),
         windows: spread(&all, Oracle::MOST_WINDOWS).map(|&it| it.clone()).collect(),
     })
 }
 
 /// `false_alarms` is the share of sessions that may exceed each threshold.
 fn calibrate(
-    measure: Measure,
+    measure: &Measure,
     tolerance: Tolerance,
     folds: &[Fold],
     kinds: &[Kind],
@@ -127,7 +127,7 @@ fn calibrate(
         anyhow::Ok(
             predicted
                 .into_iter()
-                .zip(windows.iter().map(|it| it.measured[measure as usize]))
+                .zip(windows.iter().map(|it| it.measured[measure.column]))
                 .collect_vec(),
         )
     };

@@ -124,7 +124,7 @@ pub fn evaluate(
 fn train_each(sessions: &[Vec<Window>], base: &Session) -> Result<IndexMap<String, Arc<Oracle>>> {
     let alone = Kind::VARIANTS.iter().map(|it| (it.to_string(), std::slice::from_ref(it)));
     let choices = [("chosen".to_owned(), Kind::VARIANTS)].into_iter().chain(alone);
-    let oracle = |kinds| Oracle::new(train(sessions, base, base, kinds)?).map(Arc::new);
+    let oracle = |kinds| Oracle::new(train(sessions, base, base, kinds)?, &base.spec).map(Arc::new);
     choices.map(|(name, kinds)| Ok((name, oracle(kinds)?))).collect()
 }
 
@@ -152,7 +152,7 @@ fn judge(oracle: &Arc<Oracle>, windows: &[Window], group: Group) -> Result<Verdi
     let mut appraiser = Appraiser::new(oracle.clone());
     appraiser.judge(windows)?;
     let appraisal = appraiser.appraisal();
-    let mut counted = appraisal.measures.iter().filter(|(it, _)| group.counts(it.check()));
+    let mut counted = appraisal.measures.iter().filter(|(it, _)| group.counts(it.aspect.check()));
     Ok(match appraisal.verdict {
         None => Verdict::CannotTell,
         Some(_) if counted.any(|(_, it)| it.verdict < 0.0) => Verdict::Fail,
@@ -162,11 +162,11 @@ fn judge(oracle: &Arc<Oracle>, windows: &[Window], group: Group) -> Result<Verdi
 
 /// The regression oracle: the same judge, with the old version's values as the expected ones.
 fn regresses(old: &[Window], new: &[Window], session: &Session, group: Group) -> bool {
-    let mut counted = session.learned.tolerances.iter().filter(|(it, _)| group.counts(it.check()));
-    counted.any(|(&measure, &tolerance)| {
-        let mut window_judge = WindowJudge::new(measure, tolerance);
+    let measures = session.learned.measures(&session.spec).into_iter();
+    measures.filter(|(it, _)| group.counts(it.aspect.check())).any(|(measure, tolerance)| {
+        let mut window_judge = WindowJudge::new(measure.aspect, tolerance);
         for (old, new) in old.iter().zip(new) {
-            window_judge.add(old.measured[measure as usize], new.measured[measure as usize]);
+            window_judge.add(old.measured[measure.column], new.measured[measure.column]);
         }
         window_judge.verdict(LEAST_THRESHOLDS).is_some_and(|(verdict, _)| verdict < 0.0)
     })
