@@ -78,7 +78,8 @@ impl Fault {
         self.is_malformed()
             || matches!(
                 self,
-                Self::MoveEdge(..)
+                Self::Garbled(_)
+                    | Self::MoveEdge(..)
                     | Self::Reverse(_)
                     | Self::Scale(_)
                     | Self::Swap(_)
@@ -87,7 +88,10 @@ impl Fault {
     }
 
     pub fn is_malformed(self) -> bool {
-        matches!(self, Self::Garbled(_) | Self::Mistyped)
+        match self {
+            Self::Garbled(risk) => !(0.0..=100.0).contains(&risk),
+            _ => self == Self::Mistyped,
+        }
     }
 }
 

@@ -146,7 +146,8 @@ impl Versions {
             }
         }
         let steps = beds.into_iter().flat_map(|bed| &bed.inputs);
-        Ok(steps.map(|it| it.times()).kmerge().dedup().collect())
+        let rerated = beds.into_iter().flat_map(|bed| bed.rerated.iter().copied());
+        Ok(steps.flat_map(|it| it.times()).chain(rerated).sorted().dedup().collect())
     }
 
     fn pair<'a>(
@@ -176,9 +177,14 @@ impl Versions {
     fn tell(&self, parting: Parting, name: &str, bed: &BedTrace, position: usize) -> Difference {
         let Parting { span, scene, answers: [old, new], slower } = parting;
         let row = self.row(bed, span.start);
+        let faults = bed.faults.at(span.start).map_or(&[][..], |it| &it.1);
         let inputs = row.values.iter().map(|(name, &it)| self.spec.vitals[name].describe(name, it));
         let inputs = (inputs.chain(row.silent.iter().map(|name| format!("no {name}"))))
             .chain(row.nan.iter().map(|name| format!("{name} NaN")))
+            .chain(faults.iter().map(|(of, fault)| {
+                let whose = of.sensor_name(&self.spec.vitals).map_or("the hub", String::as_str);
+                format!("the fault `{fault}` of {whose}")
+            }))
             .collect_vec();
         let digits = row.values.values().map(|it| it.to_string().len()).sum();
         let size = (span.end < scene.end, inputs.len(), position, digits);
@@ -201,7 +207,10 @@ impl Versions {
                 (Check::Changed, format!("{inputs} gave the {name} {new}, and earlier {old}"))
             }
         };
-        let rows = match self.spec.outputs.contains_key(name) && check == Check::Changed {
+        let rows = match self.spec.outputs.contains_key(name)
+            && check == Check::Changed
+            && faults.is_empty()
+        {
             true => self.script(bed, &span, &scene, (name, old)),
             false => Vec::new(),
         };

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use crate::{
-    core::{Answer, Channel, Component, Observation, Observer, Outcome, Time},
+    core::{Answer, Channel, Component, Fault, Observation, Observer, Outcome, Time},
     spec::{Spec, sa_bsn::Level},
 };
 
@@ -26,6 +26,11 @@ pub struct BedTrace {
     /// For each vital, the bits of what its sensor sends, or none while it is silent.
     pub inputs: Vec<Steps<Option<u64>>>,
     pub lanes: IndexMap<String, Lane>,
+    /// When a sensor sent another risk, which it may do for the same value.
+    pub rerated: Vec<Time>,
+    /// The tester's own.
+    pub faults: Steps<Vec<(Component, Fault)>>,
+    risks: Vec<u64>,
     heard: Vec<Time>,
 }
 
@@ -77,6 +82,9 @@ impl Trace {
         let bed = BedTrace {
             inputs: vec![Steps::default(); spec.vitals.len()],
             lanes: names.into_iter().map(|name| (name, Lane::default())).collect(),
+            rerated: Vec::new(),
+            faults: Steps::default(),
+            risks: vec![0; spec.vitals.len()],
             heard: vec![Time::ZERO; spec.vitals.len()],
         };
         Self {
@@ -136,6 +144,8 @@ impl Observer for Trace {
                 let value = if input.value.is_nan() { f64::NAN } else { input.value };
                 self.size += usize::from(bed.inputs[sensor].set(now, Some(value.to_bits())));
                 bed.heard[sensor] = now;
+                let risk = std::mem::replace(&mut bed.risks[sensor], input.risk.to_bits());
+                bed.rerated.extend((risk != input.risk.to_bits()).then_some(now));
             }
             Observation::Output { output, ref answer } => {
                 let answer = match answer {
@@ -149,6 +159,13 @@ impl Observer for Trace {
             Observation::Switch { component: Component::Hub, on, rate } if self.is_sa_bsn => {
                 self.message(now, 2, json!(if on { "on" } else { "off" }));
                 self.answer(now, 3, Some(number(rate)));
+            }
+            Observation::Fault { component, fault, active } => {
+                let faults = &mut self.beds[self.bed].faults;
+                let mut all = faults.0.last().map(|it| it.1.clone()).unwrap_or_default();
+                all.retain(|it| *it != (component, fault));
+                all.extend(active.then_some((component, fault)));
+                faults.set(now, all);
             }
             Observation::Unseen(Channel::Output(output)) => self.answer(now, output, None),
             _ => {}

@@ -12,6 +12,9 @@ use crate::{
 /// How long a battery stays flat: longer than a sensor takes to count as silent.
 const OUTAGE: Time = Time::from_secs(22);
 
+/// Twice this is well within the time after which a sensor counts as silent.
+const ARRIVAL: Time = Time::from_secs(3);
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -39,6 +42,27 @@ impl<'a> Probe<'a> {
             part(self, &mut tour);
         }
         tour
+    }
+
+    /// What a hub assumes of a sensor that it has never heard shows only before the first reading.
+    pub fn arrivals(&self, tour: &mut Itinerary) {
+        for (position, &(name, _)) in self.vitals.iter().enumerate() {
+            tour.fail(Fault::Dead, Some(name), Time::ZERO, ARRIVAL * (1 + position as u64 % 2));
+        }
+        tour.add(ARRIVAL * 3, []);
+    }
+
+    /// Risks that a fusion treats apart, and no value gives: none at all, or the same everywhere.
+    pub fn even_risks(&self, tour: &mut Itinerary) {
+        let all = || self.vitals.iter().map(|it| it.0);
+        let groups = self.vitals.windows(2).map(|pair| pair.iter().map(|it| it.0).collect());
+        let even = [(all().collect::<Vec<_>>(), 0.0), (all().collect(), 0.5)];
+        for (group, risk) in groups.map(|it| (it, 0.0)).chain(even) {
+            for name in group {
+                tour.fail(Fault::Garbled(risk), Some(name), Time::ZERO, self.hold);
+            }
+            tour.add(self.hold, []);
+        }
     }
 
     pub fn sweep(&self, tour: &mut Itinerary) {

@@ -30,8 +30,10 @@ pub fn itinerary(terms: &Terms) -> Result<Itinerary> {
 fn of_sa_bsn(terms: &Terms) -> Result<Itinerary> {
     let probe = &terms.probe;
     let (hold, mut tour) = (probe.hold, Itinerary::default());
+    probe.arrivals(&mut tour);
     probe.sweep(&mut tour);
     probe.extremes(&mut tour);
+    probe.even_risks(&mut tour);
     let factors = Factors::new(terms, Variety::default())?;
     rules::pairs(&factors, Seed(1))?.add_to(&mut tour, terms.spec, PAIR_HOLD);
     probe.sweep(&mut tour);
