@@ -111,7 +111,7 @@ impl Session {
 
     /// Whether the seed decides all that the BSN does, its noise and its timing too.
     pub fn has_luck(&self) -> bool {
-        matches!(self.target, Target::Sim(_))
+        matches!(self.target, Target::Sim(_)) && self.attach() != Attach::Listen
     }
 
     /// Whether another seed makes it behave like another BSN, by its noise and its own loop.

@@ -83,6 +83,8 @@ pub struct Census {
     pub sightings: BTreeMap<Place, Sighting>,
     /// Of all that the SA-BSN has sent.
     pub digest: Seed,
+    /// How far the session has come, which for a recording is known only at its end.
+    pub reached: Time,
     normal: Vec<Written>,
     /// For each vital, the values of the script, and whether each has gone wrong alone.
     scripted: Vec<BTreeMap<Written, bool>>,
@@ -124,11 +126,18 @@ impl Census {
         let known = |&it| BTreeMap::from([(it, false), (Written::of(f64::NAN), false)]);
         let mut values: Vec<_> = normal.iter().map(known).collect();
         scripted.for_each(|(vital, value)| _ = values[vital].insert(Written::of(value), false));
-        Self { sightings: BTreeMap::new(), digest: Seed(0), normal, scripted: values }
+        Self {
+            sightings: BTreeMap::new(),
+            digest: Seed(0),
+            reached: Time::ZERO,
+            normal,
+            scripted: values,
+        }
     }
 
     #[inline]
     pub fn observe(&mut self, now: Time, observation: &Observation) {
+        self.reached = now;
         let sent = match observation {
             Observation::Reading { input, .. } => input.risk,
             Observation::Outcome(outcome) => {

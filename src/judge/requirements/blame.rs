@@ -72,10 +72,6 @@ impl Breach {
         }
     }
 
-    pub fn is(&self, check: Check) -> bool {
-        self.cause.check == check
-    }
-
     /// As the example of a scene.
     pub fn example(&self) -> Example {
         let rows = self.scene.clone().map(Scene::rows).unwrap_or_default();
@@ -84,9 +80,12 @@ impl Breach {
     }
 
     pub fn file(self, end: Time, log: &mut EvidenceLog) {
-        // A wrong answer lasts for as long as its inputs do, which says nothing about the hub.
-        let is_timed = !self.is(Check::Wrong) && !self.is(Check::Unasked);
-        let lasts = if is_timed { end - self.witness.time } else { Time::ZERO };
+        let lasts = match self.cause.check {
+            // It has lasted for as long as its inputs, and would have gone on.
+            Check::Wrong => Time::NEVER,
+            Check::Unasked => Time::ZERO,
+            _ => end - self.witness.time,
+        };
         log.count(Occurrence { lasts, ..self.occurrence }, |_| self.example());
         let Self { cause, vitals, witness, sentence, scene, is_new, .. } = self;
         if let Some(witness) = log.episode(witness, cause, vitals, is_new, sentence) {

@@ -42,13 +42,14 @@ impl AcceptFile {
                 accept.entry(concern).or_default().push(Entry::Scenes(Known {
                     times: Some(seen.times),
                     off_by: (seen.off_by > 0.0).then(|| rounded(seen.off_by)),
-                    lasts: (tenths > 0).then(|| Time::from_millis(100) * tenths),
+                    lasts: (tenths > 0 && seen.lasts < Time::NEVER)
+                        .then(|| Time::from_millis(100) * tenths),
                     ..Known::of(place, session)
                 }));
             }
         }
         let counted_in = CountedIn {
-            duration: session.duration,
+            duration: (census.reached + Time::from_millis(999)).whole_seconds(),
             seed: session.seed,
             stimulus: session.stimulus(),
             answers: session.has_luck().then(|| digest(census.digest)),
@@ -78,7 +79,8 @@ impl AcceptFile {
             let is_counted = |it: &Entry| it.scenes().is_some_and(|it| it.times.is_some());
             let (counted, written): (Vec<_>, Vec<_>) = old.iter().cloned().partition(is_counted);
             let mut scenes = match self.accept.get(concern) {
-                Some(new) if new.iter().all(|it| it.scenes().is_some()) == new.is_empty() => {
+                // What is not listed by scenes has nothing to carry over.
+                Some(new) if new.is_empty() || new.iter().any(|it| it.scenes().is_none()) => {
                     continue;
                 }
                 new => each(new.into_iter().flatten()),

@@ -8,7 +8,9 @@ use serde::Serialize;
 use crate::{
     config::{Attach, Entry, Known, Session, When},
     core::{SensorSet, Time},
-    judge::checks::{Cause, Census, Concern, Evidence, Extent, News, Place, Scene, Sighting},
+    judge::checks::{
+        Cause, Census, Check, Concern, Evidence, Extent, News, Place, Scene, Sighting,
+    },
     stimulus::patient::Kind,
     text::counted,
 };
@@ -61,7 +63,9 @@ pub struct Review<'a> {
 impl<'a> Review<'a> {
     pub fn new(session: &'a Session, census: &'a Census) -> Self {
         let counted = session.accept_counted_in.as_ref();
-        let counted = counted.filter(|it| it.stimulus == session.stimulus());
+        // What a tester only listens to is another stimulus each time.
+        let counted = counted
+            .filter(|it| session.attach() != Attach::Listen && it.stimulus == session.stimulus());
         let can_miss = counted.is_some_and(|it| it.seed == session.seed || !session.is_erratic());
         let likeness = match counted {
             Some(it) if it.answers.is_some() && session.has_luck() && it.seed == session.seed => {
@@ -109,17 +113,18 @@ impl<'a> Review<'a> {
         let way = Known { check: cause.requirement.map(|_| cause.check), ..Known::default() };
         let entries = super::entries(cause, self.session).flatten().map(Entry::to_known);
         let entries = entries.filter(|it| it.check.is_none() || way.covers(it)).collect_vec();
-        let mut places = self.census.sightings.iter().filter(|(place, _)| is_its(place)).peekable();
-        let is_counted = places.peek().is_some();
+        let has_scenes =
+            super::entries(cause, self.session).flatten().any(|it| it.scenes().is_some());
         // How often a patient has a value that is wrong alone is chance, and that value is judged alone.
-        let places = places.filter(|(place, seen)| {
-            place.scene != Scene::Beside || seen.extent.times > 0 && self.repeats(place)
-        });
-        let (places, mut lists) =
-            (places.collect_vec(), super::entries(cause, self.session).flatten());
-        let is_partly_known = !entries.is_empty() && lists.any(|it| it.scenes().is_some());
-        if !is_counted || !is_partly_known && !places.is_empty() {
-            return None;
+        let is_implied = |(place, seen): &(&Place, &Sighting)| {
+            place.scene == Scene::Beside && (seen.extent.times == 0 || !self.repeats(place))
+        };
+        let places = self.census.sightings.iter().filter(|(place, _)| is_its(place));
+        let (implied, places): (Vec<_>, Vec<_>) = places.partition(is_implied);
+        if entries.is_empty() || !has_scenes || places.is_empty() && implied.is_empty() {
+            // With other patients, one output that is known to be wrong may take another with it.
+            let follows = self.likeness == Likeness::None && cause.check == Check::Wrong;
+            return (follows && places.is_empty() && !implied.is_empty()).then(BTreeMap::new);
         }
         let (mut new, mut by_chance) = (Vec::new(), Vec::new());
         for (place, seen) in places {
@@ -180,8 +185,9 @@ impl<'a> Review<'a> {
     ) -> Option<(&'a Place, &'a Sighting, Novelty)> {
         let (place, worst) =
             places.iter().max_by(|a, b| a.1.extent.off_by.total_cmp(&b.1.extent.off_by))?;
+        let by_chance = entries.iter().filter(|it| !self.would_repeat(it));
         let known = Known {
-            times: Some(entries.iter().flat_map(Known::each).filter_map(|it| it.times).sum()),
+            times: Some(by_chance.flat_map(Known::each).filter_map(|it| it.times).sum()),
             off_by: entries.iter().filter_map(|it| it.off_by).reduce(f64::max),
             ..Known::default()
         };
@@ -211,8 +217,11 @@ impl<'a> Review<'a> {
             (News::Answer, format!("; that is off by {now}, where {most} is known"))
         });
         let longer = known.lasts.filter(is_longer).map(|most| {
-            let [now, most] = [seen.lasts, most].map(Time::secs);
-            (News::Length, format!("; that lasted {now:.1} s, where {most} s is known"))
+            let now = match seen.lasts {
+                Time::NEVER => "was never put right".into(),
+                lasts => format!("lasted {:.1} s", lasts.secs()),
+            };
+            (News::Length, format!("; that {now}, where {} s is known", most.secs()))
         });
         let more = known.times.filter(is_more).map(|times| {
             let now = counted(seen.times, "time");
@@ -225,7 +234,7 @@ impl<'a> Review<'a> {
     fn is_clearly_more(&self, times: u64, known: u64) -> bool {
         let then = self.session.accept_counted_in.as_ref().map(|it| it.duration.secs());
         // A shorter session may still hold the whole probe.
-        let longer = then.map_or(1.0, |it| (self.session.duration.secs() / it).max(1.0));
+        let longer = then.map_or(1.0, |it| (self.census.reached.secs() / it.max(1.0)).max(1.0));
         let expected = known as f64 * longer;
         times as f64 > CLEARLY * expected + 3.0 * expected.sqrt() + 3.0
     }

@@ -170,3 +170,29 @@ fn on_other_patients_a_hub_is_judged_by_its_scenes_and_rates_alone() {
         desk.adapta(&format!("{gate} --config hub.yaml")).exits(1);
     }
 }
+
+#[test]
+fn a_longer_recording_of_another_patient_may_show_a_known_fault_more_often() {
+    let desk = Desk::new();
+    for (out, duration, seed) in [("short", "10m", 1), ("long", "40m", 2)] {
+        let run = "run --target sim:upstream --attach sensors --scenario s1 --record --no-shrink";
+        desk.adapta(&format!("{run} --duration {duration} --seed {seed} --out {out}")).exits(1);
+    }
+    desk.write("only.yaml", "checks: {all: false, enabled: {consistency: true}}\nmin_pass_rate: 0");
+    let check = "--scenario s1 --config only.yaml";
+    desk.adapta(&format!("check short {check} --out known")).exits(1);
+    desk.adapta(&format!("check long {check} --accept known/accept.yaml")).exits(0);
+}
+
+#[test]
+fn an_answer_that_is_known_to_be_late_fails_if_it_never_comes() {
+    let (desk, run) = (Desk::new(), "run --spec news2 --suite rows.csv --config hub.yaml");
+    desk.write("rows.csv", "pulse,hold\n75,20\n91,20");
+    mutate(&desk, "{delay: 3s}, from: 15s");
+    desk.adapta(&format!("{run} --out old")).exits(1).says("[overdue]");
+    let known = desk.read("old/accept.yaml").replace("accept:\n", "accept:\n  A2: []\n");
+    desk.write("known.yaml", known);
+    desk.adapta(&format!("{run} --accept known.yaml")).exits(0);
+    desk.write("hub.yaml", charts(&[&PULSE_EDGE.replace("89: 0, 90-", "91: 0, 92-")]));
+    desk.adapta(&format!("{run} --accept known.yaml")).exits(1).says("was never put right");
+}
