@@ -281,6 +281,7 @@ link:
     type: adapta/msg/Event
     fields: { seq: seq, source: source, content: content, rate: freq }
     hub: /g4t1
+    hub_also: []          # other sources that are the hub
     activate: [activate]
     deactivate: [deactivate]
   # The adaptation loop's messages, which have the SA-BSN's fields.

@@ -32,5 +32,6 @@ link:
   event:
     type: bsn_interfaces/msg/Event
     hub: central_hub_node
+    hub_also: [central_hub]   # its name under `ros2 run`
     activate: [activate, recharge_complete]
     deactivate: [deactivate, recharging, recharge_start]

@@ -98,6 +98,8 @@ pub struct EventMessage {
     pub fields: EventFields,
     /// The source of the hub's events.
     pub hub: String,
+    /// Other sources that are the hub, whose node may be named in several ways.
+    pub hub_also: Vec<String>,
     /// The contents that mean on, and off. The tester's sensors send the first of each.
     pub activate: Vec<String>,
     pub deactivate: Vec<String>,

@@ -272,7 +272,9 @@ impl Codec {
 
     /// The sensor or the hub that an event names as its source.
     pub fn component(&self, source: &str) -> Option<Component> {
-        self.components().find(|(_, known)| source == *known).map(|(it, _)| it)
+        let others = self.link.event.iter().flat_map(|it| &it.hub_also);
+        let others = others.map(|it| (Component::Hub, it.as_str()));
+        self.components().chain(others).find(|(_, known)| source == *known).map(|(it, _)| it)
     }
 
     fn nodes(&self) -> Vec<&str> {

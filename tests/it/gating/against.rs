@@ -1,6 +1,12 @@
+use adapta::{
+    config::{Attach, Layers, Options, Target},
+    core::{Component, Observation},
+    link::wire::codec::Codec,
+};
+
 use super::{FEVER_EDGE, PULSE_EDGE, charts, failing, mutate};
 use crate::{
-    fixture::Desk,
+    fixture::{Desk, observe},
     hubs::{FOLLOWING, SIMULATED, example},
     ros2::Lab,
 };
@@ -96,4 +102,33 @@ fn a_live_hub_needs_no_requirement_and_a_difference_that_does_not_repeat_is_inte
 
     let once = hub("BUG=$(mkdir once && echo pulse-edge)");
     lab.starting(&once, "run --against old").wait().exits(1).says("[intermittent]");
+}
+
+#[test]
+fn the_events_of_bsn2s_hub_are_heard_under_both_of_its_names() {
+    let layers = Layers::default().target(Target::Bsn2).unwrap();
+    let codec = Codec::new(layers.session());
+    let heard = ["central_hub_node", "central_hub", "monitor"].map(|it| codec.component(it));
+    assert_eq!(heard, [Some(Component::Hub), Some(Component::Hub), None]);
+}
+
+#[test]
+fn quick_shows_a_hub_absent_sensors_and_risks_of_zero() {
+    let layers = Options {
+        suite: Some("quick".into()),
+        target: Some("sim:upstream".parse().unwrap()),
+        attach: Some(Attach::Sensors),
+        ..Options::default()
+    }
+    .layers()
+    .unwrap();
+    let outcomes = observe(layers.session()).into_iter().filter_map(|(time, it)| match it {
+        Observation::Outcome(outcome) => {
+            Some((time.secs(), outcome.shown.iter().filter(|it| it.risk == 0.0).count()))
+        }
+        _ => None,
+    });
+    let outcomes: Vec<_> = outcomes.collect();
+    assert!(outcomes.iter().filter(|&&(time, unrated)| time < 6.0 && unrated == 3).count() > 6);
+    assert!(outcomes.iter().any(|&(time, unrated)| time > 9.0 && unrated == 6));
 }
