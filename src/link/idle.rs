@@ -2,7 +2,8 @@
 //!
 //! A message on loopback wakes its receiver before the sender's call returns, and each thread
 //! wakes the next before it sleeps. So some thread is runnable until the work is done, however
-//! long a loaded machine keeps it waiting.
+//! long a loaded machine keeps it waiting. No thread can be left out: one that only keeps house may
+//! hold a lock that the others wait for.
 
 use std::{
     ffi::{c_int, c_long},
@@ -21,9 +22,6 @@ const LONGEST_NAP: Duration = Duration::from_secs(2);
 /// The longest that `wait` takes.
 const A_WHILE: Duration = Duration::from_millis(100);
 const LONGEST_USUAL: Duration = Duration::from_micros(150);
-/// Threads of Fast DDS that pass no message on.
-const HOUSEKEEPERS: [&[u8]; 3] = [b"dds.ev", b"dds.log", b"dds.shm.wdog"];
-const RECEIVERS: [&[u8]; 3] = [b"dds.udp", b"dds.shm", b"dds.tcp"];
 
 unsafe extern "C" {
     fn clock_getcpuclockid(process: c_int, clock: &mut c_int) -> c_int;
@@ -49,7 +47,7 @@ pub struct Processes {
 
 struct Process {
     id: Pid,
-    /// Of its CPU time. This process has none, since it runs while it looks.
+    /// Of its CPU time. This process runs while it looks, so it goes by those of its other threads.
     clock: Option<c_int>,
     naps_are_work: bool,
     /// Whether the kernel has ever said where one of its threads sleeps.
@@ -65,7 +63,8 @@ struct Thread {
     /// Names the kernel function in which it sleeps. The middleware's threads take no naps.
     wchan: Option<File>,
     napping_since: Option<Instant>,
-    receives: bool,
+    /// Of its CPU time, which only its own process can read.
+    clock: c_int,
 }
 
 impl Processes {
@@ -83,15 +82,9 @@ impl Processes {
         Self { all: all.into_iter().collect(), usual: Duration::ZERO }
     }
 
-    /// The other threads of this process, or only those that receive if the middleware names them.
+    /// The other threads of this process.
     pub fn own() -> Self {
-        let mut own = Self::new([getpid()]);
-        for Process { threads, .. } in &mut own.all {
-            if threads.iter().any(|it| it.receives) {
-                threads.retain(|it| it.receives);
-            }
-        }
-        own
+        Self::new([getpid()])
     }
 
     pub fn is_empty(&self) -> bool {
@@ -177,10 +170,10 @@ impl Process {
     }
 
     fn cpu_time(&self) -> Option<Duration> {
-        let mut time = [0; 2];
-        // SAFETY: a timespec is two longs.
-        let known = unsafe { clock_gettime(self.clock?, &mut time) } == 0;
-        known.then(|| Duration::new(time[0] as u64, time[1] as u32))
+        match self.clock {
+            Some(clock) => read_clock(clock),
+            None => Some(self.threads.iter().filter_map(|it| read_clock(it.clock)).sum()),
+        }
     }
 
     fn look(&mut self) -> Doing {
@@ -210,18 +203,11 @@ impl Process {
 impl Thread {
     fn open(task: &Path, may_nap: bool) -> Option<Self> {
         let name = fs::read(task.join("comm")).ok()?;
-        if HOUSEKEEPERS.iter().any(|it| name.starts_with(it)) {
-            return None;
-        }
-        let receives = RECEIVERS.iter().any(|it| name.starts_with(it));
         let may_nap = may_nap && !name.starts_with(b"dds.");
+        // As Linux numbers the clock of a thread's time on a core.
+        let clock = !task.file_name()?.to_str()?.parse::<c_int>().ok()? << 3 | 6;
         let wchan = may_nap.then(|| File::open(task.join("wchan")).ok()).flatten();
-        Some(Self {
-            stat: File::open(task.join("stat")).ok()?,
-            wchan,
-            napping_since: None,
-            receives,
-        })
+        Some(Self { stat: File::open(task.join("stat")).ok()?, wchan, napping_since: None, clock })
     }
 
     /// It can also tell the `count` of the threads in its process.
@@ -258,7 +244,34 @@ impl Thread {
     }
 }
 
+fn read_clock(clock: c_int) -> Option<Duration> {
+    let mut time = [0; 2];
+    // SAFETY: a timespec is two longs.
+    let known = unsafe { clock_gettime(clock, &mut time) } == 0;
+    known.then(|| Duration::new(time[0] as u64, time[1] as u32))
+}
+
 fn read<'a>(file: &File, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
     let length = file.read_at(buffer, 0).ok()?;
     Some(&buffer[..length])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_of_this_process_counts_whatever_its_name_and_so_does_its_time() {
+        let (stop, stopped) = std::sync::mpsc::channel::<()>();
+        let (start, started) = std::sync::mpsc::channel();
+        let housekeeper = thread::Builder::new().name("dds.ev.0".into()).spawn(move || {
+            _ = start.send(fs::canonicalize("/proc/thread-self").unwrap());
+            while stopped.try_recv().is_err() {}
+        });
+        let mut thread = Thread::open(&started.recv().unwrap(), true).unwrap();
+        assert_eq!(thread.look(&mut false, None), Some(Doing::Work));
+        assert!(read_clock(thread.clock).unwrap() > Duration::ZERO);
+        stop.send(()).unwrap();
+        housekeeper.unwrap().join().unwrap();
+    }
 }
