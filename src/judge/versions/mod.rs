@@ -96,7 +96,9 @@ impl Versions {
                 };
                 let pair = self.pair([earlier, lane], name, old, end);
                 let (partings, compared) = pair.partings(&changes);
-                least_compared = least_compared.min(compared);
+                if position == 0 || !self.spec.is_sa_bsn() {
+                    least_compared = least_compared.min(compared);
+                }
                 let prefix = self.beds.get(bed).filter(|_| self.beds.len() > 1);
                 let prefix = prefix.map(|it| format!("in {it}, ")).unwrap_or_default();
                 let parted = partings.into_iter().map(|it| self.tell(it, name, new, position));
@@ -181,9 +183,11 @@ impl Versions {
         let inputs = row.values.iter().map(|(name, &it)| self.spec.vitals[name].describe(name, it));
         let inputs = (inputs.chain(row.silent.iter().map(|name| format!("no {name}"))))
             .chain(row.nan.iter().map(|name| format!("{name} NaN")))
-            .chain(faults.iter().map(|(of, fault)| {
-                let whose = of.sensor_name(&self.spec.vitals).map_or("the hub", String::as_str);
-                format!("the fault `{fault}` of {whose}")
+            .chain(faults.iter().filter_map(|(of, fault)| {
+                let sensor = of.sensor_name(&self.spec.vitals);
+                let whose = sensor.map_or("the hub", String::as_str);
+                let is_told = sensor.is_some_and(|it| row.silent.contains(it));
+                (!is_told).then(|| format!("the fault `{fault}` of {whose}"))
             }))
             .collect_vec();
         let digits = row.values.values().map(|it| it.to_string().len()).sum();

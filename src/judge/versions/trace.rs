@@ -8,6 +8,13 @@ use crate::{
     spec::{Spec, sa_bsn::Level},
 };
 
+// The lanes of the SA-BSN.
+const STATUS: usize = 0;
+const LEVEL: usize = 1;
+const EVENT: usize = 2;
+const RATE: usize = 3;
+const SHOWN: usize = 4;
+
 /// Values, each with the time from which it stands.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Steps<T>(pub Vec<(Time, T)>);
@@ -79,7 +86,7 @@ impl Trace {
         } else {
             Vec::from_iter(spec.outputs.keys().cloned())
         };
-        let bed = BedTrace {
+        let mut bed = BedTrace {
             inputs: vec![Steps::default(); spec.vitals.len()],
             lanes: names.into_iter().map(|name| (name, Lane::default())).collect(),
             rerated: Vec::new(),
@@ -87,6 +94,11 @@ impl Trace {
             risks: vec![0; spec.vitals.len()],
             heard: vec![Time::ZERO; spec.vitals.len()],
         };
+        if spec.is_sa_bsn() {
+            // A hub's first event may be a heartbeat, which comes at any time.
+            bed.lanes[EVENT].answers.set(Time::ZERO, Some(json!("on")));
+            bed.lanes[RATE].answers.set(Time::ZERO, None);
+        }
         Self {
             beds: vec![bed; beds],
             end,
@@ -112,10 +124,10 @@ impl Trace {
     }
 
     fn conclude(&mut self, now: Time, outcome: &Outcome) {
-        self.message(now, 0, number(outcome.status));
-        self.answer(now, 1, Some(json!(Level::name(outcome.level))));
+        self.message(now, STATUS, number(outcome.status));
+        self.answer(now, LEVEL, Some(json!(Level::name(outcome.level))));
         let fields = outcome.shown.iter().flat_map(|it| [it.value, it.risk, it.battery]);
-        fields.zip(4..).for_each(|(field, lane)| self.answer(now, lane, Some(number(field))));
+        fields.zip(SHOWN..).for_each(|(field, lane)| self.answer(now, lane, Some(number(field))));
     }
 
     /// Notes which sensors have fallen silent by now.
@@ -157,8 +169,8 @@ impl Observer for Trace {
             }
             Observation::Outcome(ref outcome) => self.conclude(now, outcome),
             Observation::Switch { component: Component::Hub, on, rate } if self.is_sa_bsn => {
-                self.message(now, 2, json!(if on { "on" } else { "off" }));
-                self.answer(now, 3, Some(number(rate)));
+                self.message(now, EVENT, json!(if on { "on" } else { "off" }));
+                self.answer(now, RATE, Some(number(rate)));
             }
             Observation::Fault { component, fault, active } => {
                 let faults = &mut self.beds[self.bed].faults;
