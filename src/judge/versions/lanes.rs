@@ -64,7 +64,11 @@ impl Pair<'_> {
             let apart = pieces.filter(|&(from, _)| self.is_apart(from));
             let apart =
                 apart.coalesce(|a, b| if a.1 == b.0 { Ok((a.0, b.1)) } else { Err((a, b)) });
-            let long = apart.filter(|&(from, until)| until - from > self.slack);
+            // How long a hub takes to come up has no part in its first answer's delay.
+            let is_starting =
+                |from| self.answers(from).is_some_and(|it| it.contains(&&Value::Null));
+            let slack = |from| self.slack * if is_starting(from) { 3 } else { 1 };
+            let long = apart.filter(|&(from, until)| until - from > slack(from));
             partings.extend(long.filter_map(|(from, until)| self.parting(from..until, start..end)));
         }
         // What is over within a delay that the output has elsewhere is that delay again.
