@@ -261,7 +261,7 @@ fn a_comparison_shows_where_two_bsns_part_and_that_one_never_parts_from_itself()
     assert_eq!(measures["pass rate, %"], json!([desk.json("both/a/summary.json")["ptcr"], 100.0]));
     assert!((55.0..70.0).contains(&measures["heart-rate: off, %"][0].as_f64().unwrap()));
 
-    desk.adapta("compare both/a sim:paper --out same").exits(0).says("never part");
+    desk.adapta("compare both/a sim:paper --out same").exits(0).says("No settled answer");
     let same = desk.json("same/summary.json");
     assert!(same["measures"].as_object().unwrap().values().all(|pair| pair[0] == pair[1]));
     desk.adapta("compare both/a nowhere").exits(2).says("nowhere is neither a target nor");

@@ -240,7 +240,7 @@ fn a_comparison_lists_only_stretches_whose_figures_differ() {
     let Some(browser) = Browser::new(&desk) else { return };
     run_changed(&desk, "news2", ["51-90: 0", "51-90: 1"], "--duration 5m");
     desk.adapta("run --spec news2 --duration 5m --out right").exits(0);
-    desk.adapta("compare right right --out same").exits(0).says("The answers never part");
+    desk.adapta("compare right right --out same").exits(0).says("No settled answer");
     desk.adapta("compare right out --out answers").exits(0).says("The answers part first");
     desk.adapta("compare sim:paper sim:fixed --scenario s1 --no-checks --out levels").exits(0);
     for folder in ["answers", "levels"] {

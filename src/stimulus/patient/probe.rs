@@ -12,8 +12,9 @@ use crate::{
 /// How long a battery stays flat: longer than a sensor takes to count as silent.
 const OUTAGE: Time = Time::from_secs(22);
 
-/// Twice this is well within the time after which a sensor counts as silent.
-const ARRIVAL: Time = Time::from_secs(3);
+/// When the sensors first send, by turns: soon enough to show a hub that starts late, and well
+/// before one counts as silent.
+const ARRIVALS: [Time; 2] = [Time::from_secs(2), Time::from_secs(6)];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,10 +47,10 @@ impl<'a> Probe<'a> {
 
     /// What a hub assumes of a sensor that it has never heard shows only before the first reading.
     pub fn arrivals(&self, tour: &mut Itinerary) {
-        for (position, &(name, _)) in self.vitals.iter().enumerate() {
-            tour.fail(Fault::Dead, Some(name), Time::ZERO, ARRIVAL * (1 + position as u64 % 2));
+        for (&(name, _), &arrival) in self.vitals.iter().zip(ARRIVALS.iter().cycle()) {
+            tour.fail(Fault::Dead, Some(name), Time::ZERO, arrival);
         }
-        tour.add(ARRIVAL * 3, []);
+        tour.add(ARRIVALS[1] + Time::from_secs(3), []);
     }
 
     /// Risks that a fusion treats apart, and no value gives: none at all, or the same everywhere.
