@@ -134,7 +134,7 @@ impl Spill {
             }
         }
         if runs.is_empty() {
-            return sorter.sorted().try_for_each(take);
+            return sorter.sorted().try_for_each(|it| take(&it));
         }
         runs.push(self.keep_run(part, sorter)?);
         let runs = runs.into_iter().map(|run| {
@@ -151,7 +151,7 @@ impl Spill {
     }
 
     fn keep_run(&self, part: usize, sorter: &mut Sorter) -> Result<Vec<Chunk>> {
-        let chunks = sorter.sorted().map(Entry::pack).chunks(CHUNK);
+        let chunks = sorter.sorted().map(|it| it.pack()).chunks(CHUNK);
         let run = chunks.into_iter().map(|it| self.keep(part, &it.collect_vec())).collect();
         drop(chunks);
         sorter.entries.clear();
@@ -200,7 +200,7 @@ impl Chunk {
 impl Sorter {
     /// By [`Entry::order`]. Dealing the entries out to their owners and sorting one number for each
     /// takes a third of the time of comparing them.
-    fn sorted(&mut self) -> impl Iterator<Item = &Entry> {
+    fn sorted(&mut self) -> impl Iterator<Item = Entry> {
         let (entries, keys) = (&self.entries, &mut self.keys);
         let mut ends = HashMap::<u64, usize>::default();
         entries.iter().for_each(|it| *ends.entry(it.owner).or_default() += 1);
@@ -222,7 +222,8 @@ impl Sorter {
             let ties = keys[owner].chunk_by_mut(|a, b| a >> POSITION_BITS == b >> POSITION_BITS);
             ties.for_each(|ties| ties.sort_unstable_by(|a, b| entry(a).order(entry(b))));
         }
-        keys.iter().map(entry)
+        // A large part fits no cache. In a tight loop, the processor fetches many entries at once.
+        keys.chunks(CHUNK).flat_map(move |keys| keys.iter().map(entry).copied().collect_vec())
     }
 }
 
