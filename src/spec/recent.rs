@@ -39,6 +39,10 @@ struct Slot {
     choices: Vec<f64>,
     /// It may have been anything, and no few choices stand for that.
     is_open: bool,
+    /// How often those two have changed.
+    revision: u64,
+    /// The choices before the latest change of the spans.
+    former: Vec<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -78,7 +82,7 @@ impl Recent {
         timed.for_each(|(variable, _)| latest[variable] = 0.0);
         let slots = latest.iter().map(|&value| {
             let span = Span { ends: [value; 2], from: Time::ZERO, forgotten: Time::NEVER };
-            Slot { spans: [span].into(), choices: vec![value], is_open: false }
+            Slot { spans: [span].into(), choices: vec![value], ..Slot::default() }
         });
         Self {
             spec: spec.clone(),
@@ -328,8 +332,9 @@ impl Recent {
         }
         if self.changed >> variable & 1 == 1 {
             let sensor = self.spec.vitals.get_index(variable).map(|(_, it)| it);
+            std::mem::swap(&mut slot.choices, &mut slot.former);
             slot.choices.clear();
-            slot.is_open = false;
+            let was_open = std::mem::take(&mut slot.is_open);
             for &Span { ends, .. } in &slot.spans {
                 match sensor {
                     Some(sensor) if ends == UNKNOWN && sensor.stepwise => {
@@ -342,8 +347,21 @@ impl Recent {
             }
             slot.choices.sort_unstable_by(f64::total_cmp);
             slot.choices.dedup_by_key(|it| it.to_bits());
+            let [new, old] =
+                [&slot.choices, &slot.former].map(|it| it.iter().map(|it| it.to_bits()));
+            slot.revision += u64::from(slot.is_open != was_open || new.ne(old));
         }
         slot.spans[0].forgotten
+    }
+
+    /// Whether [`choose`](Self::choose) may visit other choices than at the last call with this
+    /// `seen`. A noisy sensor changes all the time, and mostly among the same few choices.
+    pub fn has_other_choices(&self, variables: Variables, seen: &mut Option<u64>) -> bool {
+        let slots = positions(variables).map(|it| &self.slots[it]);
+        let count = slots.clone().fold(1usize, |count, it| count.saturating_mul(it.choices.len()));
+        // Which of too many choices are tried depends on when each was had.
+        let revision = (count <= MAX_CHOICES).then(|| slots.map(|it| it.revision).sum());
+        std::mem::replace(seen, revision) != revision || revision.is_none()
     }
 
     /// Whether some choice makes a condition false, and whether some makes it true.

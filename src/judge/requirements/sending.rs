@@ -22,6 +22,7 @@ pub struct SendingWatch {
     sending: Sending,
     within: Time,
     variables: Variables,
+    revision: Option<u64>,
     start: Time,
     /// Since when every choice of inputs has made the requirement apply.
     applies_since: Option<Time>,
@@ -58,6 +59,7 @@ impl SendingWatch {
             sending,
             within,
             variables: spec.requirements[requirement].when.variables(),
+            revision: None,
             start: Time::ZERO,
             applies_since: None,
             last: Some(Time::ZERO),
@@ -110,7 +112,10 @@ impl SendingWatch {
     ) {
         let when = &facts.spec.requirements[self.requirement].when;
         if changed & self.variables != 0 || changed == Variables::MAX {
-            let applies = !view.can_be(when)[0];
+            let applies = match view.has_other_choices(self.variables, &mut self.revision) {
+                true => !view.can_be(when)[0],
+                false => self.applies_since.is_some(),
+            };
             if !applies {
                 self.close(now, outbox);
             }

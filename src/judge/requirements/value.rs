@@ -11,7 +11,7 @@ use super::{
 use crate::{
     core::Time,
     judge::checks::Check,
-    spec::{Bounds, Kind, Reach, Recent, Spec, Variables, positions},
+    spec::{Bounds, Kind, Reach, Recent, Requirement, Spec, Variables, positions},
     text,
 };
 
@@ -23,6 +23,7 @@ pub struct ValueWatch {
     pub view: usize,
     within: Time,
     variables: Variables,
+    revision: Option<u64>,
     memo: Memo,
     /// Whether the answer moves smoothly with a vital that has an accuracy, so that all between two
     /// right answers is right too.
@@ -64,6 +65,7 @@ impl ValueWatch {
             view,
             within,
             variables,
+            revision: None,
             memo: Memo::new(spec, variables),
             is_smooth,
             allowed: Vec::new(),
@@ -87,7 +89,21 @@ impl ValueWatch {
 
     /// Works out what is allowed, which only a change of the inputs makes necessary.
     pub fn follow(&mut self, spec: &Spec, view: &Recent) {
-        let (requirement, mut is_free) = (&spec.requirements[self.requirement], false);
+        let requirement = &spec.requirements[self.requirement];
+        if view.has_other_choices(self.variables, &mut self.revision) {
+            self.allow(requirement, view);
+        }
+        self.ideal = requirement.demands(&view.latest);
+        self.lasting.take_if(|check| *check == Check::MissedAlarm && !self.allowed.contains(&ON));
+        self.settled = match (&self.allowed[..], self.settled) {
+            (&[only], Some((before, _))) if only == before && !self.is_free => self.settled,
+            (&[only], _) if !self.is_free => Some((only, false)),
+            _ => None,
+        };
+    }
+
+    fn allow(&mut self, requirement: &Requirement, view: &Recent) {
+        let mut is_free = false;
         self.allowed.clear();
         self.reach = view.choose(self.variables, |values| {
             match self.memo.demands(requirement, values) {
@@ -102,13 +118,6 @@ impl ValueWatch {
             let hull = self.allowed.drain(..).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
             self.allowed.extend(hull);
         }
-        self.ideal = requirement.demands(&view.latest);
-        self.lasting.take_if(|check| *check == Check::MissedAlarm && !self.allowed.contains(&ON));
-        self.settled = match (&self.allowed[..], self.settled) {
-            (&[only], Some((before, _))) if only == before && !self.is_free => self.settled,
-            (&[only], _) if !self.is_free => Some((only, false)),
-            _ => None,
-        };
     }
 
     /// When an output that has never come is overdue.
