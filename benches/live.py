@@ -1,6 +1,6 @@
 """Times adapta on the example hubs, beside a bare driver that judges and records nothing.
 
-Usage, with ROS 2 sourced: live.py ADAPTA [SECONDS]
+Usage, with ROS 2 sourced: live.py ADAPTA [SECONDS [ROUNDS]]
 
 Each driver plays a short session and a long one. Their difference leaves the start-up out.
 """
@@ -35,7 +35,6 @@ OUTPUTS = {
     "risk-index": (Float32, "risk"),
 }
 SHORT = 10
-ROUNDS = 3
 
 
 def hub_of(spec: str) -> list[str]:
@@ -100,7 +99,11 @@ def drive_bare(spec: str, step: int, seconds: int) -> None:
     with subprocess.Popen(hub_of(spec)) as hub:
         rclpy.init()
         try:
-            BareDriver(spec).play(seconds, step)
+            driver = BareDriver(spec)
+            driver.play(seconds, step)
+            # Or its publishers would stay in the graph, as sensors of the next hub.
+            driver.executor.shutdown()
+            driver.node.destroy_node()
         finally:
             rclpy.shutdown()
             hub.terminate()
@@ -111,7 +114,9 @@ def drive_adapta(adapta: str, spec: str, step: int, seconds: int) -> None:
     with tempfile.TemporaryDirectory() as out:
         options = f"--spec {spec} --target ros2 --use-sim-time --step {step}ms --duration {seconds}"
         start = ["--out", out, "--start", shlex.join(hub_of(spec))]
-        subprocess.run([adapta, "run", *options.split(), *start], check=True, capture_output=True)
+        run = subprocess.run([adapta, "run", *options.split(), *start], capture_output=True)
+        if run.returncode != 0:
+            sys.exit((run.stderr + run.stdout).decode())
 
 
 def clocks() -> tuple[float, float]:
@@ -130,16 +135,16 @@ def cost(drive: Callable[[int], None], seconds: int) -> list[float]:
     return [((third - second) - (second - first)) / seconds for first, second, third in spans]
 
 
-def main(adapta: str, seconds: int = 6000) -> None:
+def main(adapta: str, seconds: int = 6000, rounds: int = 3) -> None:
     """Print the medians. With a tenth of the step, a tenth of the time is played."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     print("| Hub | Step | adapta | Bare driver |\n|---|---|---|---|")
     for step in [1000, 100]:
         for spec in READINGS:
             drivers = [partial(drive_adapta, adapta, spec, step), partial(drive_bare, spec, step)]
-            rounds = [[cost(it, seconds * step // 1000) for it in drivers] for _ in range(ROUNDS)]
+            pairs = [[cost(it, seconds * step // 1000) for it in drivers] for _ in range(rounds)]
             cells = []
-            for costs in zip(*rounds, strict=True):
+            for costs in zip(*pairs, strict=True):
                 wall, cpu = map(statistics.median, zip(*costs, strict=True))
                 cells.append(f"{1 / wall:,.0f}x, {cpu * 1000:.2f} ms")
             print(f"| `{spec}` | {step} ms | {' | '.join(cells)} |", flush=True)
