@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>adapta</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>Adaptive, field-based testing of Body Sensor Networks</description>
   <maintainer email="maintainers@adapta.invalid">The adapta maintainers</maintainer>
   <license>Apache-2.0</license>
