@@ -100,5 +100,7 @@ impl Init {
 fn topics_of_bag(bag: &Path) -> Result<Vec<Topic>> {
     let own = ["/clock", "/rosout", "/parameter_events", "/events/write_split"];
     let topics = recording::topics(bag)?.into_iter().filter(|it| !own.contains(&it.name.as_str()));
-    Ok(topics.map(|it| Topic { schema: it.schema(), name: it.name, is_input: None }).collect())
+    Ok(topics
+        .map(|it| Topic { schema: it.schema(), name: it.name, is_input: None, is_latched: false })
+        .collect())
 }

@@ -37,6 +37,8 @@ pub struct Topic {
     pub schema: Result<Schema>,
     /// None where nothing tells, as in a bag.
     pub is_input: Option<bool>,
+    /// Whether its last message stands, which is how an output is sent only on change.
+    pub is_latched: bool,
 }
 
 /// A vital or an output.
@@ -47,6 +49,7 @@ struct Entry {
     binding: String,
     /// It stands for an array whose length only a message tells.
     has_more: bool,
+    is_latched: bool,
 }
 
 /// Names in the spec are relative to `namespace`, and topics outside it are left out.
@@ -61,7 +64,8 @@ pub fn spec(topics: Vec<Topic>, namespace: &str, source: &str) -> Result<String>
         };
         let is_input =
             topic.is_input.unwrap_or_else(|| seems_input(name, topic.schema.as_ref().ok()));
-        match topic.schema.as_ref().map(|schema| entries(name, schema, is_input)) {
+        match topic.schema.as_ref().map(|schema| entries(name, schema, is_input, topic.is_latched))
+        {
             Err(error) => left_out.push(format!("{name}: {error:#}")),
             Ok(entries) if !(1..=MOST_FIELDS).contains(&entries.len()) => {
                 left_out.push(format!(
@@ -128,11 +132,12 @@ fn write(
     }
     spec += "\n# What the hub has to do. This one is only an example: put your own in its place.\nrequirements:\n  R1:\n";
     let alarm = outputs.iter().find(|it| it.primitive == Primitive::Bool);
-    let (output, vital) = (&alarm.unwrap_or(&outputs[0]).name, &vitals[0].name);
-    writeln!(
-        spec,
-        "    text: The hub keeps answering\n    output: {output}\n    sent: at least every 5s"
-    )?;
+    let (output, vital) = (alarm.unwrap_or(&outputs[0]), &vitals[0].name);
+    let (text, sent) = match output.is_latched {
+        true => ("The hub sends only changes", "on change"),
+        false => ("The hub keeps answering", "at least every 5s"),
+    };
+    writeln!(spec, "    text: {text}\n    output: {}\n    sent: {sent}", output.name)?;
     let example =
         if alarm.is_some() { format!("held({vital} > 90, 10s)") } else { format!("0.5 * {vital}") };
     writeln!(
@@ -160,9 +165,10 @@ fn seems_input(topic: &str, schema: Option<&Schema>) -> bool {
         && (is_sensor || has(&["vital", "sensor"]) || settings_for(topic).is_some())
 }
 
-fn entries(topic: &str, schema: &Schema, is_input: bool) -> Vec<Entry> {
+fn entries(topic: &str, schema: &Schema, is_input: bool, is_latched: bool) -> Vec<Entry> {
     let mut fields = binding::values(schema);
     fields.retain(|(_, it)| !is_input || ![Primitive::String, Primitive::Bool].contains(it));
+    fields.retain(|(field, _)| !words(field).any(|word| word.ends_with("variance")));
     let obvious = binding::default_field(schema).ok();
     fields.retain(|(field, _)| obvious.as_ref().is_none_or(|it| it == field));
     let (last, alone) = (topic.rsplit('/').next().unwrap_or_default(), fields.len() == 1);
@@ -186,6 +192,7 @@ fn entries(topic: &str, schema: &Schema, is_input: bool) -> Vec<Entry> {
             ),
             primitive,
             has_more,
+            is_latched,
         }
     });
     entries.collect()

@@ -252,7 +252,7 @@ fn why_passed(
             "no settled answer, delay or pace differs from the earlier session's".into()
         }
         _ if session.spec.requirements.is_empty() => "the learned oracle finds no change".into(),
-_ if findings.iter().any(|it| it.unlisted) => {
+        _ if findings.iter().any(|it| it.unlisted) => {
             "the BSN is unchanged on the seed of the known findings, so those of this seed are not new".into()
         }
         _ if findings.iter().any(|it| it.accepted) => "there is no new finding".into(),

@@ -13,13 +13,14 @@ use super::{
 use crate::{core::Time, text};
 
 /// How each is called.
-const FUNCTIONS: [&str; 17] = [
+const FUNCTIONS: [&str; 18] = [
     "band(VITAL)",
     "curve(VALUE, {X: Y, ...})",
     "present(VALUE)",
     "abs(VALUE)",
     "round(VALUE)",
     "floor(VALUE)",
+    "sqrt(VALUE)",
     "sum(LIST)",
     "max(LIST)",
     "min(LIST)",
@@ -46,6 +47,7 @@ impl Compiler<'_> {
             ("abs", [value]) => Typed::apply(Abs, &[self.of(Number, value)?], Number),
             ("round", [value]) => Typed::apply(Round, &[self.of(Number, value)?], Number),
             ("floor", [value]) => Typed::apply(Floor, &[self.of(Number, value)?], Number),
+            ("sqrt", [value]) => Typed::apply(Sqrt, &[self.of(Number, value)?], Number),
             ("sum", [_, ..]) => gather(Sum, self.each(&call.args)?, Some(Number)),
             ("mean", [_, ..]) => gather(Mean, self.each(&call.args)?, Some(Number)),
             ("max", [_, ..]) => gather(Max, self.each(&call.args)?, None),

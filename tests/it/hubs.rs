@@ -332,6 +332,24 @@ fn init_writes_a_spec_that_its_hub_passes() {
 }
 
 #[test]
+fn init_binds_sensor_msgs_and_asks_no_pace_of_a_latched_alarm() {
+    let Some(lab) = Lab::new() else { return };
+    let _hub =
+        lab.running(&format!("python3 {} {FOLLOWING}", source("tests/peers/wrist.py").display()));
+    lab.adapta("init --namespace /bed3").wait().exits(0).says("11 vitals and 1 output");
+    let run = format!("run --spec spec.yaml --suite suite.csv {SIMULATED}");
+    lab.desk.write("suite.csv", "skin,linear_acceleration_x\n39,60\n39.1,60\n39,60\n39,61");
+    lab.adapta(&run).wait().exits(0);
+
+    let draft = lab.desk.read("spec.yaml");
+    for (limit, exit) in [(39.0, 0), (39.1, 1)] {
+        let rule = format!("is: skin > {limit} || linear_acceleration_x > 60");
+        lab.desk.write("spec.yaml", draft.replace("sent: on change", &rule));
+        lab.adapta(&run).wait().exits(exit);
+    }
+}
+
+#[test]
 fn init_reads_a_bag_too() {
     let (desk, bag) = (Desk::new(), source("tests/data/bags/humble-news2"));
     desk.adapta(&format!("init {}", bag.display())).exits(0).says("5 vitals and 3 outputs");

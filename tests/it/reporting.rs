@@ -102,6 +102,15 @@ fn a_passed_report_says_what_was_not_tested() {
 }
 
 #[test]
+fn a_failure_beside_the_requirements_has_its_row_among_them() {
+    let desk = Desk::new();
+    let Some(browser) = Browser::new(&desk) else { return };
+    desk.adapta("run --scenario loop --duration 10m --no-shrink --out out").exits(1);
+    browser.open(&desk.path("out/report.html"));
+    assert_eq!(row(&browser, "#requirements", "restless")[1], "✕ broken");
+}
+
+#[test]
 fn a_finding_leads_to_its_moment_however_long_the_session() {
     for options in ["--suite quick", "--duration 5h --no-cases"] {
         let desk = Desk::new();

@@ -1,5 +1,6 @@
 """A BSN in rospy with the SA-BSN's interface. Its arguments name the parts to run, and faults."""
 
+import functools
 import hashlib
 import sys
 import time
@@ -83,13 +84,15 @@ def sensors():
         kind: rospy.Publisher(f"/{kind}_data", Reading, queue_size=100) for kind in SENSORS
     }
     ask = rospy.ServiceProxy("/getPatientData", PatientData)
+    # Asking the master each time takes about as long as a cycle, and the clock waits no longer.
+    parameter = functools.cache(rospy.get_param)
     while not rospy.is_shutdown():
         for kind, (_, key) in SENSORS.items():
             value, risk = HEALTHY.get(key, 75), 10
             if "own-patient" not in sys.argv:
                 ask.wait_for_service()
                 value = ask(key).data
-                ranges = {name: rospy.get_param(f"/{key}_{name}").split(",") for name in RISKS}
+                ranges = {name: parameter(f"/{key}_{name}").split(",") for name in RISKS}
                 risk = next(
                     RISKS[n] for n, (a, b) in ranges.items() if float(a) <= value <= float(b)
                 )

@@ -44,6 +44,7 @@ pub fn topics(wait: Time, bsn: &mut Started) -> Result<Vec<Topic>> {
         name: end.topic.clone(),
         schema: Schema::installed(&end.r#type),
         is_input: Some(ends.iter().all(|it| it.topic != end.topic || it.side == Side::Subscribes)),
+        is_latched: ends.iter().any(|it| it.topic == end.topic && it.is_latched()),
     });
     Ok(topics.collect())
 }

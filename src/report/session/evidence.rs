@@ -113,7 +113,8 @@ pub fn edges(Results { session, summary, stimuli, timeline, .. }: &Results) -> G
     let header = ["Vital", "Readings", "NaN", "Longest silence", "Edges tried", "Edges not tried"];
     Grid::new("", header, rows).note(
         "An edge is a value at which the spec changes its answer. It was tried if a reading lay \
-         within one step of the vital on each side of it.",
+         within one step of the vital on each side of it. Limits on a rate of change, or on \
+         several vitals together, are not counted here.",
     )
 }
 

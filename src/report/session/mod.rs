@@ -29,7 +29,7 @@ fn session_page(results: &Results) -> Result<String> {
     });
     let context = json!({
         "summary": summary,
-    "findings": Vec::from_iter(summary.findings.iter().filter(|it| it.is_shown())),
+        "findings": Vec::from_iter(summary.findings.iter().filter(|it| it.is_shown())),
         "facts": terminal::describe_facts(summary, session),
         "rule": evidence::rule(session),
         "tested": evidence::tested(results),

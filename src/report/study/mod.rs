@@ -17,6 +17,7 @@ use super::{
 use crate::{
     campaign::study::{Arm, Finished, Played, Results, Shard},
     config::Session,
+    core::statistics::Description,
     exit::CouldNotTest,
     run::{Folder, tables::Table},
     text::count,
@@ -114,6 +115,11 @@ fn figure(mean: f64, std: f64) -> String {
     format!("{mean:.2} ± {std:.2}")
 }
 
+/// One run has no spread.
+fn described(it: &Description) -> String {
+    if it.ci.is_some() { figure(it.mean, it.std) } else { format!("{:.2}", it.mean) }
+}
+
 fn interval(ends: Option<[f64; 2]>) -> String {
     ends.map_or(NONE.into(), |[low, high]| format!("{low:.2} to {high:.2}"))
 }
@@ -140,9 +146,8 @@ fn runs(results: &Results) -> Grid {
             let mut runs: Vec<_> =
                 arm.ptcr.runs.iter().take(MOST_RUNS_SHOWN).map(|run| format!("{run:.2}")).collect();
             runs.extend((arm.ptcr.runs.len() > MOST_RUNS_SHOWN).then(|| "…".into()));
-            let [ours, paper] = [&arm.ptcr, &arm.published].map(|it| {
-                it.description.as_ref().map_or(NONE.into(), |it| figure(it.mean, it.std))
-            });
+            let [ours, paper] = [&arm.ptcr, &arm.published]
+                .map(|it| it.description.as_ref().map_or(NONE.into(), described));
             let ci = interval(arm.ptcr.description.as_ref().and_then(|it| it.ci));
             vec![format!("{name} {mode}"), runs.join("  "), ours, ci, paper]
         }),
@@ -158,7 +163,7 @@ fn by_profile(results: &Results) -> Grid {
         comparison.baseline.profiles.keys().map(move |profile| {
             let cells = |arm: &Arm| {
                 let row = &arm.profiles[profile];
-                let ours = row.ptcr.description.as_ref().map(|it| figure(it.mean, it.std));
+                let ours = row.ptcr.description.as_ref().map(described);
                 [ours, row.published.map(|it| figure(it.mean, it.std))]
                     .map(|cell| cell.unwrap_or(NONE.into()))
             };

@@ -8,7 +8,7 @@ use crate::{
     stimulus::{patient::Itinerary, tour::Tour},
 };
 
-const PAIR_HOLD: Time = Time::from_secs(4);
+const PAIR_HOLD: Time = Time::from_secs(3);
 const HUB_OUTAGE: Time = Time::from_secs(5);
 /// Long enough for the slowest sensor to fill the hub's inbox and its queue.
 const HUB_DOWN: Time = Time::from_secs(25);

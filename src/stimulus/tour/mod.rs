@@ -2,6 +2,7 @@
 //! every answer, and every sensor silent.
 
 mod changes;
+mod margins;
 
 use std::collections::HashSet;
 
@@ -67,6 +68,7 @@ impl<'a> Tour<'a> {
             Self::ends,
             Self::outages,
             Self::endurance,
+            Self::latches,
             Self::times,
             Self::margins,
             Self::changes,
@@ -195,6 +197,24 @@ impl<'a> Tour<'a> {
         self.hold_without(ENDURANCE, &bad, &[0], Outage::Silent);
     }
 
+    /// A hub may likewise forget what it has latched, while nothing sets or resets that.
+    fn latches(&mut self) {
+        let spec = self.spec;
+        for memory in &spec.memories {
+            let Memory::Latch { set, reset } = memory else { continue };
+            let is_idle = |values: &&Values| {
+                let steady = spec.steady(values);
+                !set.holds(&steady) && !reset.holds(&steady)
+            };
+            let idle = self.candidates.iter().find(is_idle).cloned();
+            if let Some((on, idle)) = self.ways(set, true).first().zip(idle) {
+                self.hold(self.long, on);
+                self.hold(ENDURANCE, &idle);
+                self.rest();
+            }
+        }
+    }
+
     fn times(&mut self) {
         let (mut scenes, mut excursions) = (Vec::new(), Vec::new());
         for memory in &self.spec.memories {
@@ -233,34 +253,6 @@ impl<'a> Tour<'a> {
             self.hold(self.brief, &self.normal.clone());
             self.hold(self.long, first);
             self.hold(*other_time - self.brief, second);
-        }
-    }
-
-    /// Rows one step apart, on either side of each comparison that is no edge of one vital.
-    fn margins(&mut self) {
-        let spec = self.spec;
-        let comparisons = self
-            .comparisons(|it| spec.vitals_of(it.variables()).any(|it| !spec.vitals[it].stepwise));
-        for comparison in comparisons.into_iter().take(MAX_ANSWERS) {
-            let holds = |values: &Values| comparison.holds(&self.spec.steady(values));
-            let at_rest = holds(&self.normal);
-            let Some(far) = self.candidates.iter().find(|it| holds(it) != at_rest) else {
-                continue;
-            };
-            let (mut near, mut far) = (self.normal.clone(), far.clone());
-            // Halves the way between the two, one vital at a time.
-            while let Some((vital, middle)) = self.sensors().find_map(|(vital, sensor)| {
-                let middle = sensor.measure(near[vital].midpoint(far[vital]));
-                let is_last = (0..near.len()).all(|it| it == vital || near[it] == far[it]);
-                match middle == near[vital] || middle == far[vital] {
-                    true => (near[vital] != far[vital] && !is_last).then_some((vital, far[vital])),
-                    false => Some((vital, middle)),
-                }
-            }) {
-                let between = with(&near, vital, middle);
-                if holds(&between) == at_rest { near = between } else { far = between }
-            }
-            [near, far].iter().for_each(|values| self.hold(self.long, values));
         }
     }
 

@@ -45,7 +45,8 @@ fn the_sensors_of_a_bsn_follow_the_clock_too() {
     let _running = (ros.master(&desk), ros.bsn(&desk, "sim-time sensors"));
     ros.run(&desk, &format!("{SIMULATED} --attach patient --duration 4")).wait().exits(0);
     // One for each tick of the hub, of which the last may fall on the end.
-    assert!((39..=40).contains(&desk.json("out/summary.json")["cases"].as_u64().unwrap()));
+    let cases = desk.json("out/summary.json")["cases"].as_u64().unwrap();
+    assert!((39..=40).contains(&cases), "{cases} cases");
 }
 
 #[test]

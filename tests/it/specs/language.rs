@@ -12,6 +12,7 @@ fn each_operator_and_function_gives_its_value() {
         ("abs(a - b)", "a=3 b=4", "1", "-1"),
         ("round(a / b)", "a=3 b=4", "1", "0"),
         ("floor(a / b)", "a=3 b=4", "0", "1"),
+        ("sqrt(a * a + b * b)", "a=3 b=4", "5", "25"),
         ("a < b", "a=3 b=3", "false", "true"),
         ("a <= b", "a=3 b=3", "true", "false"),
         ("a > 3", "a=3", "false", "true"),

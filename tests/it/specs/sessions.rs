@@ -316,3 +316,27 @@ fn the_quick_suite_tries_a_rate_of_change_on_both_sides_of_each_limit() {
         desk.adapta(&format!("{quick} --config hub.yaml --out wrong-{run}")).exits(1);
     }
 }
+
+#[test]
+fn the_quick_suite_tips_a_comparison_by_each_vital_and_outlasts_a_latch() {
+    let desk = Desk::new();
+    desk.write(
+        "spec.yaml",
+        "{vitals: {x: {range: [-40, 40], step: 0.1, normal: 0}, y: {range: [-40, 40], step: 0.1, normal: 0},
+          z: {range: [-40, 40], step: 0.1, normal: 9.8}},
+        outputs: {fallen: {}},
+        define: {jolt: 'sqrt(x * x + y * y + z * z) > 25', hit: 'latch(jolt, held(z > 7 && !jolt, 3s))'},
+        requirements: {R: {output: fallen, is: hit}}}",
+    );
+    let quick = "run --spec spec.yaml --suite quick --no-cases --no-shrink";
+    desk.adapta(quick).exits(0);
+    let bugs = [
+        "jolt: 'x * x + 1.05 * y * y + z * z > 625'",
+        "jolt: 'x * x + y * y + z * z > 625 || x > 22'",
+        "hit: 'latch(jolt, held(z > 7 && !jolt, 3s) || held(!jolt, 1m))'",
+    ];
+    for (run, bug) in bugs.into_iter().enumerate() {
+        desk.write("hub.yaml", format!("bsn: {{spec: {{define: {{{bug}}}}}}}"));
+        desk.adapta(&format!("{quick} --config hub.yaml --out wrong-{run}")).exits(1);
+    }
+}
