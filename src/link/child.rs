@@ -43,14 +43,14 @@ impl Conclusion {
 
 /// `start` applies only to a live target.
 pub fn play(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Conclusion> {
-    let mut run = process::dependent()?;
+    let mut run = process::dependent();
     run.arg("run");
     play_with(run, layers, start, out)
 }
 
 /// The same, in a ROS domain that no other session has, and with no finding shrunk.
 pub fn play_apart(layers: &Layers, start: Option<&String>, out: &Path) -> Result<Conclusion> {
-    let mut run = process::dependent()?;
+    let mut run = process::dependent();
     run.env_remove("ROS_DOMAIN_ID").args(["run", "--no-shrink"]);
     play_with(run, layers, start, out)
 }

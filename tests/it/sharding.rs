@@ -135,6 +135,17 @@ fn a_study_that_is_killed_stops_its_bsns() {
 }
 
 #[test]
+fn a_study_goes_on_when_its_program_is_replaced() {
+    let desk = Desk::new();
+    let study = "experiment --target ros1 --runs 1 --jobs 1 --shard 1/32 --start";
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"cp "$0" adapta && exec ./adapta "$@""#, env!("CARGO_BIN_EXE_adapta")]);
+    shell.args(study.split(' ')).arg("rm -f adapta; echo >> started; false");
+    desk.start(&mut shell).wait().exits(3);
+    assert!(desk.read("started").len() > 1);
+}
+
+#[test]
 fn a_job_array_on_slurm_gives_the_whole_study() {
     let (Some(slurm), desk) = (program("ADAPTA_SLURM"), Desk::new()) else { return };
     let (folder, host) = (

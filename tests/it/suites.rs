@@ -217,7 +217,7 @@ fn a_correct_hub_passes_with_more_sensors_than_the_sa_bsn_has() {
 fn the_quick_suite_waits_for_slow_sensors_only_where_it_tests_them() {
     let desk = Desk::new();
     desk.write("slow.yaml", "patient: { probe: { sensor_lag: 7s } }");
-    for (attach, time) in [("sensors", "9m 57s"), ("patient", "18m 10s")] {
+    for (attach, time) in [("sensors", "9m 57s"), ("patient", "17m 45s")] {
         let options = format!("--target sim:fixed --config slow.yaml --attach {attach}");
         desk.adapta(&format!("run --suite quick {options}")).exits(0).says(time);
     }

@@ -25,6 +25,8 @@ use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
 
 use crate::exit::{CouldNotTest, Exit};
 
+/// Unlike the path of its file, this outlasts a build that replaces the file.
+const THIS_PROGRAM: &str = "/proc/self/exe";
 const KEEPER: &str = "bsn-keeper";
 /// The parent's process id follows.
 const DEPENDENT: &str = "adapta-under-";
@@ -43,10 +45,10 @@ pub fn take_role() -> Option<ExitCode> {
 }
 
 /// An `adapta` that gets SIGTERM when the thread that spawned it ends, however that ends.
-pub fn dependent() -> Result<Command> {
-    let mut adapta = Command::new(env::current_exe()?);
+pub fn dependent() -> Command {
+    let mut adapta = Command::new(THIS_PROGRAM);
     adapta.arg0(format!("{DEPENDENT}{}", process::id()));
-    Ok(adapta)
+    adapta
 }
 
 /// The processes of a command, if there was one. They end when this is dropped, or when this
@@ -69,7 +71,7 @@ impl Started {
         ours.set_nonblocking(true)?;
         // Under this path it is called `exe`, so killing every `adapta` spares it. In a group of
         // its own it does not get the user's Ctrl-C before the results are in.
-        let mut keeper = Command::new("/proc/self/exe");
+        let mut keeper = Command::new(THIS_PROGRAM);
         keeper.arg0(KEEPER).arg(command).envs(about).process_group(0);
         keeper.stdin(OwnedFd::from(theirs)).stderr(log.try_clone()?).stdout(log);
         let process = keeper.spawn().context(CouldNotTest("cannot start the BSN".into()))?;
