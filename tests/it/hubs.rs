@@ -199,6 +199,13 @@ fn a_clock_on_one_side_alone_gets_a_message_and_no_verdict() {
 }
 
 #[test]
+fn a_silent_hub_with_a_timer_in_wall_time_gets_a_message_too() {
+    let Some(lab) = Lab::new() else { return };
+    let (hub, run) = timed(&lab, "limit-alarm", "wall-timer");
+    lab.starting(&hub, &run).wait().exits(3).says("a timer in wall time");
+}
+
+#[test]
 fn a_hub_that_runs_on_is_tested_twice_and_a_wait_in_vain_lists_its_topics() {
     let Some(lab) = Lab::new() else { return };
     let _hub = lab.running(&format!("{} {FOLLOWING}", example("news2")));

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import rclpy
+from rclpy.clock import Clock
 from rclpy.node import Node
 from std_msgs.msg import UInt8
 
@@ -26,6 +27,8 @@ class Ticking(Node):
     ticks = 0
 
     def create_timer(self, period, callback):
+        if "wall-timer" in HABITS:
+            return super().create_timer(1.0, callback, clock=Clock())
         if "counts" not in HABITS:
             period = 1.95 if "slow-pace" in HABITS else min(period, 0.1 if UNIT > 1 else 1) / RATE
             return super().create_timer(period, callback)

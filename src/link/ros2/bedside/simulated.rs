@@ -143,27 +143,7 @@ fn play_through(stepper: &mut Stepper, seen: Seen) -> Result<()> {
     played?;
     stepper.tester.check()?;
     match stepper.tester.witness.first_finding(stepper.tester.reached) {
-        Some(first) if !stepper.barrier.has_stalled() => {
-            check_stands_still(stepper.tester)?;
-            Ok(excerpt::check_steps(stepper, first)?)
-        }
+        Some(first) if !stepper.barrier.has_stalled() => excerpt::check_clock(stepper, first),
         _ => Ok(()),
     }
-}
-
-/// A node may subscribe to the clock and still have timers in wall time. It then seems to miss its
-/// deadlines, and goes on talking when the clock has stopped.
-fn check_stands_still(tester: &mut Tester) -> Result<()> {
-    let since = Instant::now();
-    while since.elapsed() < MOMENT * 5 / 4 {
-        tester.nap()?;
-        if let Some(heard) = tester.wiring.take()?.first() {
-            bail!(
-                "the BSN published on {} while {CLOCK} stood still, so it has a timer in wall time; \
-                 use the node's clock, or leave out --use-sim-time",
-                tester.wiring.outputs[heard.output].topic
-            );
-        }
-    }
-    Ok(())
 }
