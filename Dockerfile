@@ -3,7 +3,7 @@
 FROM ros:jazzy AS build
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends rustup libclang-dev pkg-config \
- && rustup default 1.95.0
+ && rustup default 1.100.1
 WORKDIR /adapta
 COPY . .
 RUN . /opt/ros/jazzy/setup.sh \

@@ -16,7 +16,7 @@ jobs:
         run: |
           apt-get update
           apt-get install --yes rustup libclang-dev pkg-config
-          rustup default 1.95.0
+          rustup default 1.100.1
           source /opt/ros/jazzy/setup.bash
           colcon build
       - name: Test

@@ -3,7 +3,6 @@
 use std::{net::TcpStream, path::Path, process::Command};
 
 use serde_json::{Value, json};
-use ureq::OrAnyStatus;
 
 use crate::fixture::{Desk, Running, free_port, program, wait_until};
 
@@ -167,13 +166,17 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        _ = ureq::delete(&self.session).call();
+        _ = agent().delete(&self.session).call();
     }
+}
+
+fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into()
 }
 
 fn post(url: &str, body: Value) -> Value {
     let mut answer: Value =
-        ureq::post(url).send_json(body).or_any_status().unwrap().into_json().unwrap();
+        agent().post(url).send_json(body).unwrap().into_body().read_json().unwrap();
     assert!(answer["value"].get("error").is_none(), "{url}: {answer}");
     answer["value"].take()
 }

@@ -29,11 +29,10 @@ impl Master {
             method,
             [vec![self.caller.as_str().into()], arguments].concat(),
         )?;
-        let response = ureq::post(uri)
-            .timeout(TIMEOUT)
-            .set("Content-Type", "text/xml")
-            .send_string(&request)?
-            .into_string()?;
+        // By default ureq follows redirects and the environment's proxy, perhaps off the machine.
+        let call = ureq::post(uri).config().timeout_global(Some(TIMEOUT)).proxy(None);
+        let call = call.max_redirects(0).build().content_type("text/xml");
+        let response = call.send(&request)?.into_body().read_to_string()?;
         let (code, message, _): (i32, String, IgnoredAny) =
             serde_xmlrpc::response_from_str(&response)?;
         ensure!(code == 1, "{method}: {message}");

@@ -60,6 +60,10 @@ impl Ros1 {
         desk.start(
             Command::new(env!("CARGO_BIN_EXE_adapta"))
                 .env("ROS_MASTER_URI", self.uri())
+                // No call may take this way, on which nothing listens.
+                .env("ALL_PROXY", format!("http://127.0.0.1:{}", free_port()))
+                .env_remove("NO_PROXY")
+                .env_remove("no_proxy")
                 .args(arguments.split_whitespace()),
         )
     }
