@@ -246,11 +246,11 @@ impl Layers {
         Seed(0).named(&settings.to_string()).0
     }
 
-    /// The settings that are not the defaults.
+    /// The settings that are neither the defaults nor the target's own.
     pub fn differences(&self) -> Value {
+        let base = Self::default().target(self.session.target).expect("a target's settings fit");
         let mut settings = json!({ "format": Session::FORMAT });
-        if let Some(Value::Object(differences)) = difference(&Self::default().merged, &self.merged)
-        {
+        if let Some(Value::Object(differences)) = difference(&base.merged, &self.merged) {
             differences.into_iter().for_each(|(key, value)| settings[key] = value);
         }
         settings
@@ -326,8 +326,11 @@ fn difference(base: &Value, changed: &Value) -> Option<Value> {
     let Some(map) = changed.as_object().filter(|_| base.is_object()) else {
         return (base != changed).then(|| changed.clone());
     };
-    let entries =
-        map.iter().filter_map(|(key, value)| Some((key.clone(), difference(&base[key], value)?)));
+    let entries = map.iter().filter_map(|(key, value)| {
+        let changes = difference(&base[key], value)?;
+        // Some of a vital's ranges may not fit the others that another target has.
+        Some((key.clone(), if key == "ranges" { value.clone() } else { changes }))
+    });
     Some(Value::Object(entries.collect())).filter(|it| *it != json!({}))
 }
 

@@ -270,7 +270,7 @@ impl Options {
             "patient": { "kind": kind, "records": records },
             "oracle": self.oracle.as_ref().map(absolute).transpose()?,
             "against": self.against.as_ref().map(absolute).transpose()?,
-        "attach": self.attach,
+            "attach": self.attach,
             "min_pass_rate": self.min_pass_rate.map(as_number),
             "duration": self.duration,
             "seed": self.seed,

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::{
     Finding, Player, Reproducer,
-    reproducer::{HOLD, whole_seconds_past},
+    reproducer::{HOLD, laid_out, whole_seconds_past},
 };
 use crate::{
-    config::{Attach, Entry, Known, Layers, Session},
+    config::{Attach, Entry, Known, Session},
     core::Time,
     judge::{
         Judge,
@@ -128,8 +128,7 @@ fn playing(whole: &Value, rows: &[Row]) -> Value {
 }
 
 fn fails(scene: &Value, original: &Session, player: Player) -> bool {
-    let layers = Layers::default().with_program(original.mape.program.as_ref()).set(scene.clone());
-    layers.is_ok_and(|layers| {
+    laid_out(scene.clone(), original).is_some_and(|layers| {
         player(layers.session()).is_ok_and(|(judge, ending)| {
             ending.is_sound() && super::findings(layers.session(), &judge).iter().any(|it| it.fails)
         })

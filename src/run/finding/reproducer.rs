@@ -155,14 +155,21 @@ pub fn reproduce_with(
     }))
 }
 
-/// The real SA-BSN takes a second to start for each attempt. Its simulator takes none, and mostly
-/// has the same finding, so the real one need only confirm what was shrunk there.
+/// The real SA-BSN and its port take seconds to start for each attempt. The simulator takes none, and
+/// mostly has the same finding, so the real one need only confirm what was shrunk there.
 fn shrunk_on_twin(finding: &Finding, layers: &Layers, model: &Model) -> Option<Value> {
-    let session = Some(layers.session()).filter(|it| it.target == Target::Ros1)?;
+    let session =
+        Some(layers.session()).filter(|it| matches!(it.target, Target::Ros1 | Target::Bsn2))?;
     let twin = json!({ "target": Target::Sim(Variant::Upstream), "attach": session.attach() });
     let Reproducer(mut shrunk) = reproduce(finding, &layers.clone().set(twin).ok()?, Some(model));
     shrunk["target"] = json!(session.target);
-    Some(shrunk)
+    Some(laid_out(shrunk, session)?.differences())
+}
+
+/// The settings that a reproducer stands for, as `replay` piles them up.
+pub(super) fn laid_out(reproducer: Value, original: &Session) -> Option<Layers> {
+    let base = Layers::default().with_program(original.mape.program.as_ref());
+    base.target(original.target).and_then(|it| it.set(reproducer)).ok()
 }
 
 fn scene(
@@ -229,10 +236,7 @@ struct Trials<'a, 'b> {
 impl Trials<'_, '_> {
     /// The candidate cut off after the finding, if it shows that and a correct BSN passes it.
     fn attempt(&mut self, mut candidate: Value) -> Option<Value> {
-        let layers = Layers::default()
-            .with_program(self.original.mape.program.as_ref())
-            .set(candidate.clone())
-            .ok()?;
+        let layers = laid_out(candidate.clone(), self.original)?;
         let mut session = layers.session().clone();
         session.check_playable().and_then(|()| run::patient(&session, self.model)).ok()?;
         // Without its program or its rules it would be another loop that fails.

@@ -113,6 +113,19 @@ fn the_events_of_bsn2s_hub_are_heard_under_both_of_its_names() {
 }
 
 #[test]
+fn a_reproducer_repeats_nothing_that_its_target_brings() {
+    let layers = Options { target: Some(Target::Bsn2), ..Options::default() }.layers().unwrap();
+    let plain = layers.differences();
+    assert!(plain.get("link").is_none() && plain.get("vitals").is_none(), "{plain}");
+
+    let moved = "vitals: {glucose: {ranges: {low: [55, 101], medium-above: [101, 125]}}}";
+    let layers = layers.yaml(moved).unwrap();
+    let elsewhere = Layers::default().set(layers.differences()).unwrap();
+    let [here, there] = [&layers, &elsewhere].map(|it| it.session().vitals["glucose"].ranges);
+    assert_eq!(here, there);
+}
+
+#[test]
 fn quick_shows_a_hub_absent_sensors_and_risks_of_zero() {
     let layers = Options {
         suite: Some("quick".into()),
