@@ -106,7 +106,7 @@ impl<'a> Prepared<'a> {
         let all = campaigns.iter().flat_map(|(_, it)| it.shown.values().map(|it| &it.finding));
         let hidden = all.filter(|it| found.iter().all(|(shown, _)| shown.check != it.check));
         let accept = AcceptFile::of_findings(hidden.chain(found.iter().map(|(it, _)| it)));
-        finding::write_findings(folder, &found, Some(accept).filter(|_| !found.is_empty()))?;
+        finding::write_findings(folder, &found, (!found.is_empty()).then_some(accept))?;
         let findings = found.into_iter().map(|(finding, _)| finding).collect();
         Ok(Tested { prepared: self, studies, campaigns, findings })
     }

@@ -206,6 +206,18 @@ fn a_silent_hub_with_a_timer_in_wall_time_gets_a_message_too() {
 }
 
 #[test]
+fn a_hub_that_runs_on_is_not_blamed_for_the_alarm_that_the_last_session_left() {
+    for (bug, second) in [("", 0), ("never-falls", 1)] {
+        let Some(lab) = Lab::new() else { return };
+        let _hub = lab.running(&format!("BUG={bug} {} {FOLLOWING}", example("limit-alarm")));
+        lab.desk.write("suite.csv", "spo2,hold\n98,10\n85,14");
+        let run = format!("run --spec limit-alarm --suite suite.csv {SIMULATED}");
+        lab.adapta(&run).wait().exits(0);
+        lab.adapta(&run).wait().exits(second);
+    }
+}
+
+#[test]
 fn a_hub_that_runs_on_is_tested_twice_and_a_wait_in_vain_lists_its_topics() {
     let Some(lab) = Lab::new() else { return };
     let _hub = lab.running(&format!("{} {FOLLOWING}", example("news2")));

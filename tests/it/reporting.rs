@@ -251,7 +251,10 @@ fn a_comparison_lists_only_stretches_whose_figures_differ() {
     desk.adapta("run --spec news2 --duration 5m --out right").exits(0);
     desk.adapta("compare right right --out same").exits(0).says("No settled answer");
     desk.adapta("compare right out --out answers").exits(0).says("The answers part first");
-    desk.adapta("compare sim:paper sim:fixed --scenario s1 --no-checks --out levels").exits(0);
+    desk.adapta(
+        "compare sim:paper sim:fixed --scenario s1 --no-checks --duration 10m --out levels",
+    )
+    .exits(0);
     for folder in ["answers", "levels"] {
         browser.open(&desk.path(&format!("{folder}/report.html")));
         let rows = "[...document.querySelectorAll('[aria-label*=stretches] tbody tr')]";

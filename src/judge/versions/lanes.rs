@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::trace::Lane;
-use crate::core::Time;
+use crate::{core::Time, judge::checks::Check};
 
 /// Messages are counted in windows this long, and over the whole session.
 const WINDOW: Time = Time::from_secs(20);
@@ -30,6 +30,12 @@ pub struct Parting {
     pub answers: [Value; 2],
     /// The version that gave the other's answer at the end, and how long after it.
     pub slower: Option<(usize, Time)>,
+}
+
+impl Parting {
+    pub fn check(&self) -> Check {
+        if self.slower.is_some() { Check::Retimed } else { Check::Changed }
+    }
 }
 
 impl Pair<'_> {

@@ -21,6 +21,10 @@ use crate::{
 
 /// With the inputs settled for less of a session than this, too little can be compared.
 const LEAST_COMPARED: f64 = 0.1;
+/// An example is chosen from the first so many of each output and kind, since noisy BSNs have millions.
+const MOST_EXAMPLES: usize = 1000;
+
+type Starts = foldhash::HashSet<(Check, Time)>;
 
 /// A session beside an earlier one.
 pub struct Versions {
@@ -72,22 +76,26 @@ impl Versions {
 
     /// The smallest difference of each kind, with how many there are.
     pub fn smallest(&self, end: Time) -> Result<Vec<(Difference, u64)>, String> {
-        let kinds = self.differences(end)?.into_iter().into_group_map_by(|it| it.check);
-        let smallest = kinds.into_values().filter_map(|all| {
-            let episodes = all.iter().map(|it| it.span.start).unique().count() as u64;
+        let (differences, starts) = self.differences(end)?;
+        let (kinds, episodes) = (
+            differences.into_iter().into_group_map_by(|it| it.check),
+            starts.into_iter().counts_by(|(check, _)| check),
+        );
+        let smallest = kinds.into_iter().filter_map(|(check, all)| {
             let size = |it: &Difference| (it.size, it.span.start);
-            Some((all.into_iter().min_by_key(size)?, episodes))
+            Some((all.into_iter().min_by_key(size)?, episodes[&check] as u64))
         });
         Ok(smallest.sorted_by_key(|(it, _)| it.check).collect())
     }
 
-    fn differences(&self, end: Time) -> Result<Vec<Difference>, String> {
+    /// The candidates for an example, and when each difference of each kind begins.
+    fn differences(&self, end: Time) -> Result<(Vec<Difference>, Starts), String> {
         if self.earlier.is_full() || self.present.is_full() {
             let most = text::count(Trace::MOST as u64);
             return Err(format!("a session with over {most} messages is too long to compare"));
         }
         let (end, mut differences) = (end.min(self.earlier.end), Vec::new());
-        let mut least_compared = end;
+        let (mut least_compared, mut starts) = (end, Starts::default());
         for (bed, (old, new)) in self.earlier.beds.iter().zip(&self.present.beds).enumerate() {
             let changes = self.changes([old, new], end)?;
             for (position, (name, lane)) in new.lanes.iter().enumerate() {
@@ -101,7 +109,10 @@ impl Versions {
                 }
                 let prefix = self.beds.get(bed).filter(|_| self.beds.len() > 1);
                 let prefix = prefix.map(|it| format!("in {it}, ")).unwrap_or_default();
-                let parted = partings.into_iter().map(|it| self.tell(it, name, new, position));
+                starts.extend(partings.iter().map(|it| (it.check(), it.span.start)));
+                let kinds = partings.into_iter().into_group_map_by(Parting::check).into_values();
+                let parted = kinds.flat_map(|all| all.into_iter().take(MOST_EXAMPLES));
+                let parted = parted.map(|it| self.tell(it, name, new, position));
                 let paced = pair.other_pace().map(|(span, [old, new])| Difference {
                     check: Check::Pace,
                     sentence: format!(
@@ -114,6 +125,7 @@ impl Versions {
                     size: (false, 0, position, 0),
                     rows: Vec::new(),
                 });
+                starts.extend(paced.iter().map(|it| (it.check, it.span.start)));
                 let told =
                     |it: Difference| Difference { sentence: prefix.clone() + &it.sentence, ..it };
                 differences.extend(parted.chain(paced).map(told));
@@ -128,7 +140,7 @@ impl Versions {
                         record the earlier version with --suite quick"
                 .into());
         }
-        Ok(differences)
+        Ok((differences, starts))
     }
 
     /// When an input of either version changed.
@@ -177,6 +189,7 @@ impl Versions {
     }
 
     fn tell(&self, parting: Parting, name: &str, bed: &BedTrace, position: usize) -> Difference {
+        let check = parting.check();
         let Parting { span, scene, answers: [old, new], slower } = parting;
         let row = self.row(bed, span.start);
         let faults = bed.faults.at(span.start).map_or(&[][..], |it| &it.1);
@@ -194,21 +207,19 @@ impl Versions {
         let size = (span.end < scene.end, inputs.len(), position, digits);
         let inputs = if inputs.is_empty() { "a normal patient".into() } else { text::list(inputs) };
 
-        let (check, sentence) = match slower {
+        let sentence = match slower {
             Some((side, delay)) => {
                 let seconds = delay.secs();
+                let digits = if seconds < 0.01 { 6 } else { 2 };
                 let (answer, when) = if side == 1 { (&old, "later") } else { (&new, "sooner") };
                 let answer = describe(answer);
-                (
-                    Check::Retimed,
-                    format!(
-                        "with {inputs}, the {name} became {answer} {seconds:.2} s {when} than earlier"
-                    ),
+                format!(
+                    "with {inputs}, the {name} became {answer} {seconds:.digits$} s {when} than earlier"
                 )
             }
             None => {
                 let [old, new] = distinct([&old, &new]);
-                (Check::Changed, format!("{inputs} gave the {name} {new}, and earlier {old}"))
+                format!("{inputs} gave the {name} {new}, and earlier {old}")
             }
         };
         let rows = match self.spec.outputs.contains_key(name)

@@ -13,13 +13,18 @@ mod wall;
 mod wiring;
 
 use std::{
+    env,
+    fs::File,
+    io::ErrorKind,
     os::unix::process::ExitStatusExt,
+    path::PathBuf,
     process::ExitStatus,
     thread,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
 use rustix::process::Signal;
 use serde_json::Value;
 
@@ -31,10 +36,10 @@ use self::{
     wiring::{Heard, Lack, Wiring},
 };
 pub use self::{excerpt::NeedsStep, simulated::OwnBsn};
-use super::rcl::Node;
+use super::rcl::{Endpoint, Node};
 use crate::{
     config::{Attach, Session, Target},
-    core::{Observation, Time},
+    core::{Channel, Observation, Time},
     exit::CouldNotTest,
     interrupt,
     link::{process::Started, wall::Waiting, witness::Witness},
@@ -219,15 +224,32 @@ impl Tester<'_> {
         outputs.iter().all(|wire| spoken.clone().any(|it| it.bed == wire.wanted.bed))
     }
 
-    /// Begins the session, and returns what stands at its time zero.
-    fn begin(&mut self, latest: Vec<(usize, Value)>) -> Result<Seen> {
+    /// Begins the session, and returns what stands at its time zero. By the hub's clock, any earlier
+    /// session ended at least a `rest` ago.
+    fn begin(&mut self, latest: Vec<(usize, Value)>, rest: Time) -> Result<Seen> {
         let mut seen = Seen::new();
         self.witness.begin();
         (self.began, self.started_it) = (true, !self.bsn.processes().is_empty());
+        let spec = &self.session.spec;
+        if !self.started_it && !spec.is_sa_bsn() && self.was_tested() {
+            // The hub may still hold that session's last readings.
+            let lasting = spec.vitals.values().positions(|it| it.lasts > rest);
+            let unseen = lasting.map(Channel::Vital).map(Observation::Unseen);
+            for bed in 0..self.session.beds() {
+                let bed = (self.session.beds() > 1).then_some(Observation::Bed(bed));
+                seen.extend(bed.into_iter().chain(unseen.clone()).map(|it| (Time::ZERO, it)));
+            }
+        }
         for (output, message) in latest {
             self.player.hear(Time::ZERO, output, &message, &mut seen)?;
         }
         Ok(seen)
+    }
+
+    /// Whether an earlier session has left its mark for this hub. It leaves one itself.
+    fn was_tested(&self) -> bool {
+        let mark = note_of("tested", self.wiring.ends().map(|(_, end)| end));
+        File::create_new(mark).is_err_and(|it| it.kind() == ErrorKind::AlreadyExists)
     }
 
     fn tell(&mut self, seen: impl IntoIterator<Item = (Time, Observation)>) {
@@ -274,6 +296,12 @@ impl Tester<'_> {
         self.reached = self.session.duration;
         Ok(crash)
     }
+}
+
+/// Where something is noted for the next session with a hub that runs on.
+fn note_of<'a>(subject: &str, ends: impl Iterator<Item = &'a Endpoint>) -> PathBuf {
+    let id = ends.map(|it| &it.id).min().into_iter().flatten();
+    env::temp_dir().join(format!("adapta-{subject}-{:02x}", id.format("")))
 }
 
 /// A shell tells of a signal as 128 more.

@@ -1,6 +1,6 @@
 //! Plays a session in simulated time: the tester steps `/clock`, and waits for the hub each time.
 
-use std::{env, fs, io::Write, path::PathBuf, time::Instant};
+use std::{fs, io::Write, time::Instant};
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use super::{
     barrier::Barrier,
     excerpt,
     held::Held,
+    note_of,
     player::Seen,
     stepper::{HubClock, MOMENT, Stepper, Stretch},
 };
@@ -23,6 +24,8 @@ use crate::{
 };
 
 const SECOND: Time = Time::from_secs(1);
+/// How far the clock of a hub that runs on jumps between two sessions.
+const REST: Time = Time::from_secs(60);
 
 /// The hub is adapta's own `bsn` node, which has a faster way of keeping step.
 #[derive(Debug)]
@@ -39,9 +42,10 @@ pub fn play(tester: &mut Tester) -> Result<()> {
     tester.gather(|node| clock.run_on(node))?;
     let followers = await_followers(tester)?;
     let barrier = greet(tester, &followers, &mut clock)?;
-    let note = note_of(&followers);
+    // The clock of a hub that runs on must not be turned back.
+    let note = note_of("clock", followers.iter());
     let left_at = fs::read_to_string(&note).ok().and_then(|it| it.parse().ok());
-    clock.shows = clock.shows.max(left_at.map_or(Time::ZERO, |it: Time| it + SECOND * 60));
+    clock.shows = clock.shows.max(left_at.map_or(Time::ZERO, |it: Time| it + REST));
 
     let mut stepper = Stepper { tester, clock, barrier, latest: Vec::new(), rounds: 0 };
     let played = warm_up(&mut stepper).and_then(|seen| play_through(&mut stepper, seen));
@@ -51,13 +55,6 @@ pub fn play(tester: &mut Tester) -> Result<()> {
         _ = file.persist(note);
     }
     played
-}
-
-/// Where the time is noted that a hub which runs on was left at. The next session must not turn
-/// its clock back.
-fn note_of(followers: &[Endpoint]) -> PathBuf {
-    let id = followers.iter().map(|it| &it.id).min().into_iter().flatten();
-    env::temp_dir().join(format!("adapta-clock-{:02x}", id.format("")))
 }
 
 /// The subscribers of the clock. Each bed's hub must be among them.
@@ -123,7 +120,7 @@ fn warm_up(stepper: &mut Stepper) -> Result<Seen> {
             tester.await_latched(latest)?;
         }
         if tester.all_have_spoken(latest) || goal >= first + link.wait {
-            return tester.begin(latest.clone());
+            return tester.begin(latest.clone(), REST);
         }
         tester.check_now_and_then()?;
         goal = goal + SECOND;

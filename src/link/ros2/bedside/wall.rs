@@ -49,7 +49,7 @@ pub fn play(tester: &mut Tester) -> Result<()> {
         tester.nap()?;
         tester.listen(&mut latest)?;
     }
-    let seen = tester.begin(latest)?;
+    let seen = tester.begin(latest, Time::ZERO)?;
     let mut driver = Driver {
         held: Held::new(tester, seen, HOLD),
         second: (Time::ZERO, 0),
