@@ -146,6 +146,17 @@ fn a_study_goes_on_when_its_program_is_replaced() {
 }
 
 #[test]
+fn the_control_of_a_live_study_is_attached_as_its_bsn_is() {
+    let (desk, study) = (Desk::new(), "experiment --runs 1 --duration 5m --shard 1/32");
+    desk.adapta(&format!("{study} --attach sensors --out simulated")).exits(0);
+    desk.adapta(&format!("{study} --target ros1 --start false --out live")).exits(3);
+    let (live, simulated) =
+        (desk.read("live/sessions.jsonl"), desk.read("simulated/sessions.jsonl"));
+    assert_eq!(journalled(&desk, "live"), 1);
+    assert!(simulated.contains(live.lines().last().unwrap()));
+}
+
+#[test]
 fn a_job_array_on_slurm_gives_the_whole_study() {
     let (Some(slurm), desk) = (program("ADAPTA_SLURM"), Desk::new()) else { return };
     let (folder, host) = (

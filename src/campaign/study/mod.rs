@@ -110,6 +110,8 @@ impl Trial<'_> {
         session.baseline = self.mode == Mode::Baseline;
         session.profile = vec![self.profile.into()];
         if self.run.is_none() {
+            // The usual way of attaching depends on the target.
+            session.attach = Some(session.attach());
             session.target = session.correct_target();
         }
         session
